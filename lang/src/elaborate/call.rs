@@ -1,0 +1,291 @@
+//! Calls: binds sizes, and elaborates a procedure once per set of static arguments and layout of its views.
+
+use super::value::{Value, View};
+use super::{Elaborator, Frame};
+use crate::affine::{Index, Interval, Var};
+use crate::diagnostic::{Cause, Result};
+use crate::limits;
+use crate::number::{Function, Number};
+use crate::program::*;
+use crate::source::Span;
+use crate::syntax::{Expr, ExprKind, Formal, Identifier, Procedure};
+use crate::traced::{Int, Scalar};
+use crate::word::Predicate;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// A procedure, named by its place in the source, with its static arguments.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Key(Span, Vec<Part>);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Part {
+    Int(i64),
+    Real(u64),
+    Scalar(Var),
+    Raw,
+    List(usize),
+    Affine(usize),
+    Formula(Option<Function>, usize),
+}
+
+/// One copy of a procedure's text.
+#[derive(Default)]
+pub struct Copy {
+    /// `None` while its first layout is being elaborated.
+    original: Option<ProcId>,
+    tables: Vec<TableId>,
+    /// By strides, each with the numbers that it was elaborated at.
+    layouts: FxHashMap<Vec<i64>, (ProcId, Vec<Scalar>)>,
+}
+
+/// A call as the callee sees it.
+#[derive(Default)]
+struct Signature {
+    parts: Vec<Part>,
+    numbers: Vec<Scalar>,
+    /// Constants and sizes, in the callee's variables.
+    bindings: Vec<(Identifier, Value)>,
+    scalar_names: Vec<Name>,
+    /// What the caller passes for each scalar.
+    scalars: Vec<Index>,
+}
+
+/// A procedure's key, tables and variables take about as much memory as this many nodes.
+const NODES_PER_PROC: usize = 6;
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn call(&mut self, name: Identifier, arguments: &[Expr], span: Span) -> Result<()> {
+        let (module, procedure) = self.scope.procedure(self.frame.module, name)?;
+        if arguments.len() != procedure.formals.len() {
+            let (name, expected) = (self.scope.name(name), procedure.formals.len());
+            return Err(Cause::Value.error(format!("`{name}` takes {expected} argument(s), not {}", arguments.len())));
+        }
+        let values = self.operands(arguments)?;
+        let (mut signature, views) = self.bind_arguments(module, procedure, &values)?;
+        self.spend(signature.parts.len())?;
+
+        // The stride of an axis with one cell moves no address, so it must not set layouts apart.
+        let stride = |axis: &Axis| match axis.length.as_constant() {
+            Some(length) if length.is(Predicate::Le, &1.into()) => Int::from(0),
+            _ => axis.stride.clone(),
+        };
+        let strides: Vec<Int> = views.iter().flat_map(|view| view.axes.iter().map(stride)).collect();
+        signature.numbers.extend(strides.iter().map(Int::scalar));
+        let key = Key(procedure.name.span, std::mem::take(&mut signature.parts));
+        let layout: Vec<i64> = strides.iter().map(Int::value).collect();
+        let callee = match self.copies.get(&key).and_then(|copy| copy.layouts.get(&layout)) {
+            Some((callee, numbers)) => {
+                numbers.iter().zip(&signature.numbers).for_each(|(then, now)| then.record(Predicate::Eq, now));
+                *callee
+            }
+            None => {
+                let callee = self.instantiate(module, procedure, &key, &signature, &strides, span)?;
+                let copy = self.copies.get_mut(&key).expect("instantiating made it");
+                copy.layouts.insert(layout, (callee, signature.numbers));
+                callee
+            }
+        };
+        let views = views.iter().map(|view| view.first.clone()).collect();
+        self.emit(Node::Call(Call { callee, views, scalars: signature.scalars, span }))
+    }
+
+    /// Binds constants and sizes, and claims that the views have the shapes that the heading gives.
+    fn bind_arguments(
+        &mut self,
+        module: usize,
+        procedure: &Procedure,
+        values: &[(Value, Span)],
+    ) -> Result<(Signature, Vec<Rc<View>>)> {
+        let (outer, caller) = (self.scope.open_procedure(), std::mem::replace(&mut self.frame.module, module));
+        let (mut signature, mut views, mut sizes) = (Signature::default(), Vec::new(), Vec::new());
+        for (formal, (value, span)) in procedure.formals.iter().zip(values) {
+            match (formal, value) {
+                (Formal::Const(name), _) if value.involves_cells() => {
+                    let error = value.is_not("a compile-time value").at(*span);
+                    return Err(
+                        error.hint(format!("`{}` is `const`; drop that to pass a cell", self.scope.name(*name)))
+                    );
+                }
+                (Formal::Const(name), _) => self.pass(&mut signature, *name, value.clone())?,
+                (Formal::View(_, shape), Value::View(view)) if shape.len() == view.axes.len() => {
+                    views.push(view.clone());
+                    sizes.extend(shape.iter().zip(&view.axes).map(|(size, axis)| (size, &axis.length, *span)));
+                }
+                (Formal::View(name, shape), Value::View(view)) => {
+                    let (name, expected, found) = (self.scope.name(*name), shape.len(), view.axes.len());
+                    let error =
+                        Cause::Shape.error(format!("shapes differ: `{name}` has {expected} axes, this {found}"));
+                    return Err(error.at(*span).hint("a heading gives one size for each axis, as in `A[m, k]`"));
+                }
+                (Formal::View(name, _), _) => {
+                    let hint = format!("store it with `mem` first, or declare `const {}`", self.scope.name(*name));
+                    return Err(value.is_not("a cell or a view").at(*span).hint(hint));
+                }
+            }
+        }
+        let mut checked = Vec::new();
+        for (size, length, span) in sizes {
+            match size.kind {
+                ExprKind::Name(symbol) if !self.scope.bound_here(symbol) => {
+                    self.pass(&mut signature, Identifier { symbol, span: size.span }, Value::index(length.clone()))?
+                }
+                _ => checked.push((size, length, span)),
+            }
+        }
+        for (size, length, span) in checked {
+            let expected = self.affine(size)?;
+            self.claim_length(length, &expected, span)?;
+        }
+        self.frame.module = caller;
+        self.scope.close_block(outer);
+        Ok((signature, views))
+    }
+
+    fn pass(&mut self, signature: &mut Signature, name: Identifier, value: Value) -> Result<()> {
+        let inside = signature.import(&value, self.scope.name(name))?;
+        signature.bindings.push((name, inside));
+        self.scope.bind(name, value)
+    }
+
+    fn instantiate(
+        &mut self,
+        module: usize,
+        procedure: &'a Procedure,
+        key: &Key,
+        signature: &Signature,
+        strides: &[Int],
+        span: Span,
+    ) -> Result<ProcId> {
+        let name = self.scope.name(procedure.name);
+        let endless = |message: String| {
+            let error = Cause::Recursion.error(message).at(span);
+            error.hint(
+                "recursion must end by static values: add a static `if`, and shrink a size or a `const` toward it",
+            )
+        };
+        if self.copies.get(key).is_some_and(|copy| copy.original.is_none()) {
+            return Err(endless(format!("`{name}` calls itself with the same static arguments, and never ends")));
+        }
+        if self.frame.depth == limits::CALL_DEPTH {
+            return Err(endless(format!("calls of `{name}` nest more than {} deep", limits::CALL_DEPTH)));
+        }
+        self.grow(NODES_PER_PROC)?;
+        let tables = self.copies.entry(key.clone()).or_default().tables.clone();
+        let (depth, vars) = (self.frame.depth + 1, signature.scalars.len() as u32);
+        let caller = std::mem::replace(&mut self.frame, Frame { module, depth, vars, tables, ..Frame::default() });
+        let outer = self.scope.open_procedure();
+        let elaborated = self.procedure_body(procedure, signature, strides);
+        let (arguments, body) = elaborated.map_err(|mut error| {
+            if error.calls.is_empty() {
+                for (name, value) in signature.bindings.iter().rev() {
+                    if let Value::Static(number) = value {
+                        let name = self.scope.name(*name);
+                        error.values.retain(|(known, _)| known != &**name);
+                        error = error.when(name, number.value());
+                    }
+                }
+            }
+            error.called_from(span)
+        })?;
+        self.scope.close_block(outer);
+        let frame = std::mem::replace(&mut self.frame, caller);
+
+        let id = ProcId(self.program.procs.len() as u32);
+        let copy = self.copies.get_mut(key).expect("entered above");
+        let original = *copy.original.get_or_insert(id);
+        frame.tables.iter().for_each(|table| self.tables[table.0 as usize].owner = Some(original));
+        copy.tables = frame.tables;
+        let (scalars, ranges) = (signature.scalar_names.clone(), vec![Interval::point(0); frame.vars as usize]);
+        let span = procedure.name.span;
+        self.program.procs.push(Proc { name: name.clone(), span, original, arguments, scalars, ranges, body });
+        Ok(id)
+    }
+
+    fn procedure_body(
+        &mut self,
+        procedure: &'a Procedure,
+        signature: &Signature,
+        strides: &[Int],
+    ) -> Result<(Vec<Argument>, Vec<Node>)> {
+        for (name, value) in &signature.bindings {
+            self.scope.bind(*name, value.clone())?;
+        }
+        let (mut arguments, mut strides) = (Vec::new(), strides.iter().cloned());
+        for formal in &procedure.formals {
+            let Formal::View(name, shape) = formal else { continue };
+            let mut axes = Vec::new();
+            for (size, stride) in shape.iter().zip(&mut strides) {
+                axes.push(Axis { length: self.affine(size)?, stride });
+                if !self.frame.nodes.is_empty() {
+                    let error = Cause::NotAffine.error("a size in a heading must be affine in the other sizes");
+                    return Err(error.at(size.span).hint("give this size a name of its own"));
+                }
+            }
+            let first = Place { root: Root::Argument(arguments.len() as u32), offset: Index::default() };
+            self.scope.bind(*name, Value::View(View { first, axes: axes.iter().cloned().collect() }.into()))?;
+            arguments.push(Argument { name: self.scope.name(*name).clone(), axes });
+        }
+        Ok((arguments, self.collect(|this| this.statements(&procedure.body))?))
+    }
+}
+
+impl Signature {
+    /// Adds a value to the key, and returns it in the callee's variables.
+    fn import(&mut self, value: &Value, name: &Name) -> Result<Value> {
+        match value {
+            Value::Index(index) => Ok(Value::Index(Index::var(self.scalar(index.clone(), name)))),
+            _ => self.import_inside(value, name, &mut FxHashMap::default()),
+        }
+    }
+
+    /// A formula keeps its form, and each variable in it becomes a scalar, so that its table stays as small.
+    fn import_inside(&mut self, value: &Value, name: &Name, renamed: &mut FxHashMap<Var, Var>) -> Result<Value> {
+        match value {
+            Value::Static(number) => self.number(number.clone()),
+            Value::List(list) => {
+                self.parts.push(Part::List(list.items.len()));
+                list.items.iter().try_for_each(|item| self.import_inside(item, name, renamed).map(drop))?;
+            }
+            Value::Raw(inner) => {
+                self.parts.push(Part::Raw);
+                return Ok(Value::Raw(self.import(inner, name)?.into()));
+            }
+            Value::Index(index) => {
+                self.parts.push(Part::Affine(index.terms().len()));
+                self.number(index.constant.scalar());
+                let mut inside = Index::of(index.constant.clone());
+                for (var, coefficient) in index.terms() {
+                    let scalar = *renamed.entry(*var).or_insert_with(|| self.scalar(Index::var(*var), &"".into()));
+                    self.parts.push(Part::Scalar(scalar));
+                    self.number(coefficient.scalar());
+                    inside.add_term(scalar, coefficient.clone())?;
+                }
+                return Ok(Value::Index(inside));
+            }
+            Value::Formula(formula) => {
+                self.parts.push(Part::Formula(formula.function, formula.operands.len()));
+                let operands = formula.operands.iter().map(|operand| self.import_inside(operand, name, renamed));
+                return Value::formula(formula.function, limits::deeper(|| operands.collect::<Result<_>>())?);
+            }
+            Value::View(_) | Value::Computed(_) => unreachable!("a `const` involves no cells"),
+        }
+        Ok(value.clone())
+    }
+
+    fn number(&mut self, number: Scalar) {
+        self.parts.push(match number.value() {
+            Number::Int(value) => Part::Int(value),
+            Number::Real(value) => Part::Real(value.to_bits()),
+        });
+        self.numbers.push(number);
+    }
+
+    fn scalar(&mut self, value: Index, name: &Name) -> Var {
+        let var = Var(self.scalars.len() as u32);
+        self.parts.push(Part::Scalar(var));
+        self.scalars.push(value);
+        self.scalar_names.push(name.clone());
+        var
+    }
+}

@@ -1,0 +1,206 @@
+//! From syntax to `Program`, at one setting of the parameters.
+//!
+//! Elaboration folds what is static, unrolls, copies procedures and flattens views. It proves nothing that involves
+//! loop indices: it leaves a `Claim` for the static checks.
+
+mod assignment;
+mod builtin;
+mod call;
+mod constant;
+mod expression;
+mod module;
+mod scope;
+mod statement;
+mod value;
+mod view;
+
+use crate::affine::{Derived, Index, Var};
+use crate::diagnostic::{Cause, Result};
+use crate::program::*;
+use crate::schedule::Schedule;
+use crate::source::{Sources, Span};
+use crate::traced::Int;
+use crate::word::{Predicate, Word};
+use crate::{limits, placement, ranges};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// What to elaborate a schedule at.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Parameters to override, each with an expression in the language, such as `2 ** 13`.
+    pub values: Vec<(String, String)>,
+    /// Parameters in terms of which static values keep their expressions.
+    pub traced: Vec<String>,
+}
+
+impl Settings {
+    pub fn with(mut self, name: &str, value: impl ToString) -> Settings {
+        self.values.push((name.to_owned(), value.to_string()));
+        self
+    }
+}
+
+/// The program, placed but not yet checked.
+pub fn elaborate(schedule: &Schedule, settings: &Settings) -> Result<Program> {
+    let mut sources = schedule.sources.share();
+    let overrides = module::parse_overrides(schedule, settings, &mut sources);
+    let sources = Arc::new(sources);
+    let stages = |overrides: module::Overrides| {
+        let mut elaborator = Elaborator::new(schedule, &overrides, &sources);
+        elaborator.modules()?;
+        let Elaborator { mut program, tables, .. } = elaborator;
+        ranges::infer(&mut program)?;
+        constant::tabulate(&mut program, &tables)?;
+        placement::place(&mut program)?;
+        Ok(program)
+    };
+    overrides.and_then(stages).map_err(|error| error.within(&sources))
+}
+
+struct Elaborator<'a> {
+    schedule: &'a Schedule,
+    overrides: &'a module::Overrides<'a>,
+    program: Program,
+    scope: scope::Scope<'a>,
+    frame: Frame,
+    copies: FxHashMap<call::Key, call::Copy>,
+    tables: Vec<constant::PendingTable>,
+    size: usize,
+    evaluations: usize,
+}
+
+/// The procedure being elaborated.
+#[derive(Default)]
+struct Frame {
+    module: usize,
+    depth: usize,
+    vars: u32,
+    /// The list to which nodes are being added.
+    nodes: Vec<Node>,
+    /// The derived variables in scope, so that equal values are one variable and cancel.
+    derived: FxHashMap<Derived<i64>, (Var, Derived<Int>)>,
+    derived_order: Vec<Derived<i64>>,
+    /// The tables of this copy of the procedure, which a further layout of it reuses in the same order.
+    tables: Vec<TableId>,
+    tables_used: usize,
+}
+
+impl<'a> Elaborator<'a> {
+    fn new(schedule: &'a Schedule, overrides: &'a module::Overrides<'a>, sources: &Arc<Sources>) -> Elaborator<'a> {
+        let program =
+            Program { procs: Vec::new(), ..Program::flat(Word::F32, Vec::new(), Vec::new(), 0, sources.clone()) };
+        Elaborator {
+            schedule,
+            overrides,
+            program,
+            scope: scope::Scope::new(schedule, &overrides.symbols),
+            frame: Frame::default(),
+            copies: FxHashMap::default(),
+            tables: Vec::new(),
+            size: 0,
+            evaluations: 0,
+        }
+    }
+
+    fn grow(&mut self, nodes: usize) -> Result<()> {
+        self.size = self.size.saturating_add(nodes);
+        if self.size <= limits::ELABORATED_SIZE {
+            return Ok(());
+        }
+        let message = format!("the program has more than {} nodes once unrolled", limits::ELABORATED_SIZE);
+        Err(Cause::Limit
+            .error(message)
+            .hint("write `for` instead of `unroll`, and pass offsets as views, not constants"))
+    }
+
+    fn spend(&mut self, evaluations: usize) -> Result<()> {
+        self.evaluations = self.evaluations.saturating_add(evaluations);
+        if self.evaluations <= limits::EVALUATIONS {
+            return Ok(());
+        }
+        let message = format!("elaboration takes more than {} steps", limits::EVALUATIONS);
+        Err(Cause::Limit
+            .error(message)
+            .hint("write `for` instead of `unroll`, and pass offsets as views, not constants"))
+    }
+
+    fn emit(&mut self, node: Node) -> Result<()> {
+        self.frame.nodes.push(node);
+        self.grow(1)
+    }
+
+    fn fresh_var(&mut self) -> Var {
+        self.frame.vars += 1;
+        Var(self.frame.vars - 1)
+    }
+
+    /// The nodes that `build` emits. The names and variables that it defines end with it.
+    fn collect(&mut self, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Node>> {
+        let outer_nodes = std::mem::take(&mut self.frame.nodes);
+        let (outer_names, outer_derived) = (self.scope.open_block(), self.frame.derived_order.len());
+        limits::deeper(|| build(self))?;
+        self.scope.close_block(outer_names);
+        for key in self.frame.derived_order.drain(outer_derived..) {
+            self.frame.derived.remove(&key);
+        }
+        Ok(std::mem::replace(&mut self.frame.nodes, outer_nodes))
+    }
+
+    fn derive(&mut self, value: Derived<Int>, span: Span) -> Result<Index> {
+        let key = value.map(|operand| operand.convert(|coefficient| Ok(coefficient.value())))?;
+        if let Some((var, earlier)) = self.frame.derived.get(&key) {
+            // Equal at these parameters; sharing the variable makes that a condition.
+            for (earlier, now) in earlier.operands().zip(value.operands()) {
+                earlier.clone().minus(now)?.constant.equals(0);
+            }
+            if let (Derived::Quotient(_, a), Derived::Quotient(_, b))
+            | (Derived::Map { size: a, .. }, Derived::Map { size: b, .. }) = (earlier, &value)
+            {
+                a.record(Predicate::Eq, b);
+            }
+            return Ok(Index::var(*var));
+        }
+        let var = self.fresh_var();
+        self.frame.derived.insert(key.clone(), (var, value.clone()));
+        self.frame.derived_order.push(key);
+        self.emit(Node::Let { var, value: value.into(), span }).map(|()| Index::var(var))
+    }
+
+    /// Rounds down. The divisor is positive.
+    fn quotient(&mut self, value: Index, divisor: &Int, span: Span) -> Result<Index> {
+        match value.as_constant() {
+            _ if divisor.equals(1) => Ok(value),
+            Some(constant) => Ok(Index::of(constant.combine(crate::number::Function::FloorDiv, divisor)?)),
+            None => self.derive(Derived::Quotient(value, divisor.clone()), span),
+        }
+    }
+
+    /// Leaves `low <= value <= high` to the static checks, unless the indices cancel and it holds.
+    fn claim(&mut self, about: Claimed, value: &Index, low: &Index, high: Option<&Index>, span: Span) -> Result<()> {
+        let ordered = |small: &Index, large: &Index| -> Result<bool> {
+            Ok(match (small.as_constant(), large.as_constant()) {
+                (Some(small), Some(large)) => small.is(Predicate::Le, large),
+                (None, None) => {
+                    let gap = large.clone().minus(small)?;
+                    gap.as_constant().is_some_and(|gap| gap.is(Predicate::Ge, &0.into()))
+                }
+                _ => false,
+            })
+        };
+        if ordered(low, value)? && high.map_or(Ok(true), |high| ordered(value, high))? {
+            return Ok(());
+        }
+        self.emit(Node::Claim(
+            Claim { about, value: value.clone(), low: low.clone(), high: high.cloned(), span }.into(),
+        ))
+    }
+
+    fn claim_below(&mut self, about: Claimed, value: &Index, end: &Index, span: Span) -> Result<()> {
+        self.claim(about, value, &Index::default(), Some(&end.clone().offset(-1)?), span)
+    }
+
+    fn claim_length(&mut self, length: &Index, expected: &Index, span: Span) -> Result<()> {
+        self.claim(Claimed::Length, length, expected, Some(expected), span)
+    }
+}

@@ -1,0 +1,229 @@
+//! Statements inside blocks: storage and control.
+
+use super::Elaborator;
+use super::value::{Value, View};
+use crate::affine::{Index, Test};
+use crate::diagnostic::{Cause, Diagnostic, Result};
+use crate::limits;
+use crate::number::Function;
+use crate::program::*;
+use crate::source::Span;
+use crate::syntax::{Arms, Block, Expr, ExprKind, Identifier, Mem, Range, Repeat, Statement, StatementKind};
+use crate::traced::Int;
+use crate::word::{Op, Predicate};
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn statements(&mut self, block: &'a Block) -> Result<()> {
+        block.iter().try_for_each(|statement| self.statement(statement).map_err(|error| error.at(statement.span)))
+    }
+
+    pub(super) fn statement(&mut self, statement: &'a Statement) -> Result<()> {
+        let span = statement.span;
+        self.spend(1)?;
+        match &statement.kind {
+            StatementKind::Require(condition) => self.require(condition),
+            StatementKind::Let(name, value) => self.nameable(value).and_then(|value| self.scope.bind(*name, value)),
+            StatementKind::Mem(mem) => self.mem(mem, span),
+            StatementKind::Recv(views) => self.transfer(Op::Recv, views, span),
+            StatementKind::Send(views) => self.transfer(Op::Send, views, span),
+            StatementKind::Skip(count) => {
+                let words = self.affine(count)?;
+                self.claim(Claimed::SkipCount, &words, &Index::default(), None, count.span)?;
+                self.emit(Node::Skip { words, span })
+            }
+            StatementKind::Assign { target, operator, value } => self.assignment(target, *operator, value, span),
+            StatementKind::For(repeat) => self.for_loop(repeat, span),
+            StatementKind::Unroll(repeat) => self.unroll(repeat, Self::emit_block),
+            StatementKind::If { condition, then, otherwise } => self.branch(condition, then, otherwise, span),
+            StatementKind::Mode { selector, arms } => self.mode(selector, arms, span),
+            StatementKind::Block(block) => self.block(block).and_then(|nodes| self.emit_block(nodes)),
+            StatementKind::Call { name, arguments } => self.call(*name, arguments, span),
+            _ => Err(Cause::Syntax
+                .error("this statement is allowed only at the top level of a file")
+                .hint("move it out of the block; inside blocks, data comes and goes by `recv` and `send`")),
+        }
+    }
+
+    fn block(&mut self, block: &'a Block) -> Result<Vec<Node>> {
+        self.collect(|this| this.statements(block))
+    }
+
+    /// A block that declares nothing needs no node of its own.
+    fn emit_block(&mut self, nodes: Vec<Node>) -> Result<()> {
+        if nodes.iter().any(|node| matches!(node, Node::Declare(_))) {
+            return self.emit(Node::Block(nodes));
+        }
+        self.frame.nodes.extend(nodes);
+        Ok(())
+    }
+
+    /// The value of a `let`.
+    pub(super) fn nameable(&mut self, value: &Expr) -> Result<Value> {
+        match self.evaluate(value)? {
+            Value::Computed(_) => Err(Cause::Value
+                .error("`let` has no storage, so it cannot hold a computation on cells")
+                .at(value.span)
+                .hint("write `mem` instead of `let`")),
+            value => Ok(value),
+        }
+    }
+
+    fn require(&mut self, condition: &Expr) -> Result<()> {
+        if self.evaluate(condition)?.into_static().map_err(|error| error.at(condition.span))?.decide() {
+            return Ok(());
+        }
+        let message = format!("the requirement `{}` does not hold", self.program.sources.text(condition.span));
+        let error = Cause::Require.error(message).at(condition.span).hint("choose parameters that meet it, with `-p`");
+        Err(self.with_names(error, condition))
+    }
+
+    /// Adds the static values that an expression names.
+    fn with_names(&self, error: Diagnostic, expr: &Expr) -> Diagnostic {
+        let inside = |error, expr| limits::deeper(|| self.with_names(error, expr));
+        match &expr.kind {
+            ExprKind::Name(symbol) => {
+                let name = Identifier { symbol: *symbol, span: expr.span };
+                let text = self.scope.name(name);
+                match self.scope.value(self.frame.module, name).ok().and_then(|value| value.setting()) {
+                    Some(value) if error.values.iter().all(|(known, _)| known != &**text) => error.when(text, value),
+                    _ => error,
+                }
+            }
+            ExprKind::Operator(_, operands) | ExprKind::Call(_, operands) => operands.iter().rev().fold(error, inside),
+            ExprKind::Chain(first, links) => inside(links.iter().rev().map(|link| &link.1).fold(error, inside), first),
+            _ => error,
+        }
+    }
+
+    fn mem(&mut self, mem: &Mem, span: Span) -> Result<()> {
+        if mem.shape.len() > limits::AXES {
+            return Err(Cause::Limit.error(format!("a buffer may have at most {} axes", limits::AXES)));
+        }
+        let mut lengths = Vec::new();
+        for size in &mem.shape {
+            let length = self.static_integer(size)?;
+            if length.is(Predicate::Lt, &0.into()) {
+                return Err(Cause::Shape.error(format!("the size {} is negative", length.value())).at(size.span));
+            }
+            lengths.push(length);
+        }
+        let id = BufferId(self.program.buffers.len() as u32);
+        let (view, words) = View::row_major(Place { root: Root::Buffer(id), offset: Index::default() }, &lengths)?;
+        let (placement, address) = match &mem.at {
+            Some(address) => (Placement::Pinned, self.static_integer(address)?),
+            None => (if mem.far { Placement::Far } else { Placement::Packed }, 0.into()),
+        };
+        let (name, shape) = (self.scope.name(mem.name).clone(), lengths.iter().map(Int::value).collect());
+        self.program.buffers.push(Buffer { name, span, shape, words, placement, address });
+        self.emit(Node::Declare(id))?;
+        if let Some(initial) = &mem.initial {
+            let value = self.evaluate(initial)?;
+            self.assign(&view, &value, initial.span, span)?;
+        }
+        self.scope.bind(mem.name, Value::View(view.into()))
+    }
+
+    fn for_loop(&mut self, repeat: &'a Repeat, span: Span) -> Result<()> {
+        let (start, trips, step) = self.range(&repeat.range, None)?;
+        let counter = self.fresh_var();
+        let mut index = start;
+        index.add_term(counter, step)?;
+        let body = self.body_with(repeat, Value::Index(index.clone()))?;
+        let kind = LoopKind::Written((self.scope.name(repeat.index).clone(), index).into());
+        self.emit(Node::Loop(Loop { counter, trips, kind, body, span }))
+    }
+
+    fn body_with(&mut self, repeat: &'a Repeat, index: Value) -> Result<Vec<Node>> {
+        self.collect(|this| this.scope.bind(repeat.index, index).and_then(|()| this.statements(&repeat.body)))
+    }
+
+    /// Start, count and step.
+    pub(super) fn static_range(&mut self, range: &Range) -> Result<(Int, Int, Int)> {
+        let (start, count, step) = self.range(range, None)?;
+        let fixed = |value| Value::index(value).into_static().map_err(|error| error.at(range.span))?.integer();
+        Ok((fixed(start)?, fixed(count)?.larger(&0.into()), step))
+    }
+
+    fn unroll(&mut self, repeat: &'a Repeat, mut copy: impl FnMut(&mut Self, Vec<Node>) -> Result<()>) -> Result<()> {
+        let (start, count, step) = self.static_range(&repeat.range)?;
+        if count.value() > limits::ELABORATED_SIZE as i64 {
+            self.grow(usize::MAX)?;
+        }
+        for position in 0..count.pin() {
+            let index = start.plus(&step.times(&position.into())?)?;
+            self.spend(1)?;
+            let nodes = self.body_with(repeat, Value::integer(index.clone()));
+            let nodes = nodes.map_err(|error| error.when(self.scope.name(repeat.index), index.value()))?;
+            copy(self, nodes)?;
+        }
+        Ok(())
+    }
+
+    fn branch(&mut self, condition: &Expr, then: &'a Block, otherwise: &'a Block, span: Span) -> Result<()> {
+        match self.evaluate(condition)? {
+            Value::Static(holds) => {
+                let nodes = self.block(if holds.decide() { then } else { otherwise })?;
+                self.emit_block(nodes)
+            }
+            value => {
+                let test = index_test(&value).map_err(|error| error.at(condition.span))?;
+                let (then, otherwise) = (self.block(then)?, self.block(otherwise)?);
+                self.emit(Node::If { test, then, otherwise, span })
+            }
+        }
+    }
+
+    fn mode(&mut self, selector: &Expr, written: &'a Arms, span: Span) -> Result<()> {
+        let cell = self.view(selector)?;
+        if !cell.axes.is_empty() {
+            return Err(Cause::Shape.error("a mode is picked by one cell, not by a view").at(selector.span));
+        }
+        let mut arms = Vec::new();
+        match written {
+            Arms::Listed(blocks) => arms = blocks.iter().map(|block| self.block(block)).collect::<Result<_>>()?,
+            Arms::Unrolled(repeat) => {
+                let (start, _, step) = self.static_range(&repeat.range)?;
+                if !start.equals(0) || !step.equals(1) {
+                    return Err(Cause::Value.error("arms are numbered 0, 1, 2 and so on").at(repeat.range.span));
+                }
+                self.unroll(repeat, |this, arm| this.grow(1).map(|()| arms.push(arm)))?;
+            }
+        }
+        if arms.is_empty() {
+            return Err(Cause::Syntax.error("a mode needs at least one arm"));
+        }
+        self.emit(Node::Mode { selector: cell.first.clone(), arms, span })
+    }
+}
+
+fn index_test(value: &Value) -> Result<Test> {
+    let not = |test| Test::Not(Box::new(test));
+    let inner = |value| limits::deeper(|| index_test(value)).map(Box::new);
+    let formula = match value {
+        Value::Formula(formula) => formula,
+        Value::Static(holds) => return Ok(Test::Zero(Index::of(i64::from(!holds.decide())))),
+        Value::View(_) | Value::Computed(_) => {
+            return Err(Cause::NotAffine
+                .error("an `if` cannot test a cell: the energy would depend on the data")
+                .hint("compute both values and write `x = select(condition, a, b)`, or pick an arm with `mode`"));
+        }
+        _ => return Ok(not(Test::Zero(value.clone().into_index()?))),
+    };
+    Ok(match (formula.function, &formula.operands[..]) {
+        (Some(Function::Not), [operand]) => Test::Not(inner(operand)?),
+        (Some(Function::And), [a, b]) => Test::And(inner(a)?, inner(b)?),
+        (Some(Function::Or), [a, b]) => Test::Or(inner(a)?, inner(b)?),
+        (Some(Function::Compare(predicate)), [a, b]) => {
+            let gap = a.clone().into_index()?.minus(&b.clone().into_index()?)?;
+            match predicate {
+                Predicate::Eq => Test::Zero(gap),
+                Predicate::Ne => not(Test::Zero(gap)),
+                Predicate::Ge => Test::NotNegative(gap),
+                Predicate::Lt => not(Test::NotNegative(gap)),
+                Predicate::Gt => Test::NotNegative(gap.offset(-1)?),
+                Predicate::Le => not(Test::NotNegative(gap.offset(-1)?)),
+            }
+        }
+        _ => return Err(Cause::NotAffine.error("this test is not affine in the loop indices").hint(formula.remedy())),
+    })
+}

@@ -1,0 +1,187 @@
+//! What an expression stands for during elaboration.
+
+use crate::affine::Index;
+use crate::diagnostic::{Cause, Diagnostic, Result};
+use crate::limits;
+use crate::number::{Function, Number};
+use crate::program::{Axis, Place, Setting};
+use crate::source::Span;
+use crate::traced::{Int, Scalar};
+use crate::word::Op;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+#[derive(Clone)]
+pub enum Value {
+    Static(Scalar),
+    List(Rc<List>),
+    /// An integer that is affine in loop indices, and not static.
+    Index(Index),
+    /// Any other function of loop indices.
+    Formula(Rc<Formula>),
+    /// `bits` of one of the above.
+    Raw(Rc<Value>),
+    View(Rc<View>),
+    /// An operator on cells, which an assignment turns into an instruction.
+    Computed(Rc<Computation>),
+}
+
+pub struct List {
+    /// Static numbers or lists.
+    pub items: Vec<Value>,
+    /// Items at every depth.
+    pub size: usize,
+    depth: usize,
+}
+
+pub struct Formula {
+    /// Without one, the operands are a list and its subscript.
+    pub function: Option<Function>,
+    pub operands: Vec<Value>,
+    pub size: usize,
+}
+
+#[derive(Clone)]
+pub struct View {
+    pub first: Place,
+    pub axes: SmallVec<[Axis; 2]>,
+}
+
+pub struct Computation {
+    pub op: Op,
+    pub operands: SmallVec<[(Value, Span); 2]>,
+}
+
+impl Value {
+    pub fn integer(value: Int) -> Value {
+        Value::Static(value.scalar())
+    }
+
+    pub fn index(value: Index) -> Value {
+        match value.as_constant() {
+            Some(constant) => Value::Static(constant.scalar()),
+            None => Value::Index(value),
+        }
+    }
+
+    pub fn list(items: Vec<Value>) -> Result<Value> {
+        let (mut size, mut depth) = (items.len(), 1);
+        for item in &items {
+            match item {
+                Value::Static(_) => {}
+                Value::List(inner) => (size, depth) = (size + inner.size, depth.max(inner.depth + 1)),
+                _ => return Err(item.is_not("a static number or list")),
+            }
+        }
+        if size > limits::LIST_ITEMS || depth > limits::AXES {
+            let message = format!("a list may hold {} items, {} deep", limits::LIST_ITEMS, limits::AXES);
+            return Err(Cause::Limit.error(message));
+        }
+        Ok(Value::List(List { items, size, depth }.into()))
+    }
+
+    pub fn formula(function: Option<Function>, operands: Vec<Value>) -> Result<Value> {
+        let sizes = operands.iter().map(|operand| if let Value::Formula(inner) = operand { inner.size } else { 1 });
+        let size = 1 + sizes.sum::<usize>();
+        if size > limits::FORMULA_SIZE {
+            let message = format!("a constant that follows loop indices has over {} operators", limits::FORMULA_SIZE);
+            return Err(Cause::Limit.error(message).hint("make the index static with `unroll`"));
+        }
+        Ok(Value::Formula(Formula { function, operands, size }.into()))
+    }
+
+    pub fn involves_cells(&self) -> bool {
+        matches!(self, Value::View(_) | Value::Computed(_))
+    }
+
+    pub fn is_affine(&self) -> bool {
+        matches!(self, Value::Index(_)) || matches!(self, Value::Static(number) if number.integer().is_ok())
+    }
+
+    pub fn description(&self) -> &'static str {
+        match self {
+            Value::Static(number) if matches!(number.value(), Number::Real(_)) => "a real",
+            Value::Static(_) => "an integer",
+            Value::List(_) => "a list",
+            Value::Index(_) | Value::Formula(_) => "a value that follows loop indices",
+            Value::Raw(_) => "a raw word",
+            Value::View(view) if view.axes.is_empty() => "a cell",
+            Value::View(_) => "a view",
+            Value::Computed(_) => "a computation on cells",
+        }
+    }
+
+    pub fn is_not(&self, expected: &str) -> Diagnostic {
+        Cause::Value.error(format!("expected {expected}, found {}", self.description()))
+    }
+
+    pub fn into_static(self) -> Result<Scalar> {
+        match self {
+            Value::Static(number) => Ok(number),
+            Value::Index(_) | Value::Formula(_) => Err(self
+                .is_not("a static value")
+                .hint("use `unroll` to make the index static, or size a buffer for the largest case and slice it")),
+            _ => Err(self.is_not("a static number")),
+        }
+    }
+
+    pub fn into_index(self) -> Result<Index> {
+        let refuse = |message: &str, hint: &str| Err(Cause::NotAffine.error(message).hint(hint));
+        match self {
+            Value::Static(number) => number.integer().map(Index::of),
+            Value::Index(index) => Ok(index),
+            Value::Formula(formula) => refuse("this is not affine in the loop indices", formula.remedy()),
+            Value::View(_) | Value::Computed(_) => refuse(
+                "an address or a bound cannot depend on a cell",
+                "loop over every candidate, and keep the wanted one with `select(key == k, x[k], kept)`",
+            ),
+            Value::List(_) | Value::Raw(_) => Err(self.is_not("an integer")),
+        }
+    }
+
+    pub fn into_view(self) -> Result<Rc<View>> {
+        match self {
+            Value::View(view) => Ok(view),
+            _ => Err(self.is_not("a cell or a view").hint("give it storage first: `mem t = ...`")),
+        }
+    }
+
+    /// `None` unless the value is static.
+    pub fn setting(&self) -> Option<Setting> {
+        match self {
+            Value::Static(number) => Some(Setting::Number(number.value())),
+            Value::List(list) => list.items.iter().map(Value::setting).collect::<Option<_>>().map(Setting::List),
+            _ => None,
+        }
+    }
+}
+
+impl List {
+    pub fn item(&self, subscript: i64) -> Result<&Value> {
+        usize::try_from(subscript).ok().and_then(|at| self.items.get(at)).ok_or_else(|| {
+            let error = Cause::Bounds.error(format!("index {subscript} is outside 0..{}", self.items.len()));
+            error.hint("a list counts from 0, and `len` gives its length")
+        })
+    }
+}
+
+impl Formula {
+    /// What to write instead, judged by the innermost operator that is not affine.
+    pub fn remedy(&self) -> &'static str {
+        let inner = self.operands.iter().find_map(|operand| match operand {
+            Value::Formula(inner) => Some(inner.remedy()),
+            _ => None,
+        });
+        inner.unwrap_or(match self.function {
+            None => "a list needs a static subscript here: turn the `for` into an `unroll`",
+            Some(Function::Div | Function::FloorDiv | Function::Mod) => {
+                "write two loops, one for the quotient and one for the remainder, or use `rotate`, `stride` or `reshape`"
+            }
+            Some(Function::BitXor) => "write the map `xor(i, m, n)`",
+            Some(Function::Mul | Function::Pow | Function::ShiftLeft) => {
+                "make one operand static by turning its `for` into an `unroll`"
+            }
+            _ => "use sums of indices with static integer factors, `min`, `max` and the maps, or turn `for` into `unroll`",
+        })
+    }
+}

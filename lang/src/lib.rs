@@ -1,0 +1,38 @@
+//! The rung language: from the text of a schedule to a checked [`Program`]. It knows no price and no target.
+//!
+//! ```
+//! use rung_lang::{NoImports, Schedule, Settings};
+//!
+//! let text = "param n = 4\nmem x[n]\ninput x\nx *= 2\noutput x";
+//! let schedule = Schedule::parse("double.rung", text.to_owned(), &NoImports)?;
+//! let program = rung_lang::compile(&schedule, &Settings::default().with("n", 100))?;
+//! assert_eq!(program.top_address(), 101);
+//! # Ok::<(), rung_lang::Diagnostic>(())
+//! ```
+
+pub mod affine;
+mod diagnostic;
+mod elaborate;
+pub mod limits;
+pub mod maps;
+pub mod number;
+mod placement;
+pub mod program;
+pub mod ranges;
+mod schedule;
+pub mod source;
+mod syntax;
+pub mod traced;
+mod word;
+
+pub use diagnostic::{Cause, Details, Diagnostic, Result};
+pub use elaborate::{Settings, elaborate};
+pub use program::Program;
+pub use schedule::{Importer, NoImports, Schedule};
+pub use word::{Op, Predicate, Word};
+
+/// Elaborates a schedule and runs the static checks.
+pub fn compile(schedule: &Schedule, settings: &Settings) -> Result<Program> {
+    let program = elaborate(schedule, settings)?;
+    Ok(program)
+}

@@ -1,0 +1,132 @@
+//! Gives every buffer and temporary its address, inside out.
+
+use crate::diagnostic::{Cause, Result};
+use crate::limits;
+use crate::program::{Buffer, Node, Placement, Program, Root, each_node};
+use crate::traced::Int;
+use crate::word::Predicate;
+
+pub fn place(program: &mut Program) -> Result<()> {
+    let pins = pinned_ranges(&program.buffers)?;
+    let mut needed = 0;
+    for proc in &program.procs {
+        each_node(&proc.body, &mut |node| needed = needed.max(temporaries(node)));
+    }
+    let mut next = Int::from(1);
+    for _ in 0..needed {
+        program.temporaries.push(fit(next, &1.into(), &pins)?);
+        next = program.temporaries[program.temporaries.len() - 1].plus(&1.into())?;
+    }
+    let near_end = stack(program, Placement::Packed, 1.into(), &pins)?;
+    if program.buffers.iter().any(|buffer| buffer.placement == Placement::Far) {
+        let floor = pins.last().into_iter().fold(near_end, |end, pin| end.larger(&pin.end));
+        stack(program, Placement::Far, floor, &[])?;
+    }
+    Ok(())
+}
+
+/// Addresses from `start` up to `end`, which is excluded.
+struct Pin {
+    start: Int,
+    end: Int,
+}
+
+/// Ascending and disjoint.
+fn pinned_ranges(buffers: &[Buffer]) -> Result<Vec<Pin>> {
+    let mut pinned: Vec<&Buffer> = buffers.iter().filter(|buffer| buffer.placement == Placement::Pinned).collect();
+    pinned.sort_by_key(|buffer| buffer.address.value());
+    let mut pins: Vec<Pin> = Vec::new();
+    for buffer in pinned {
+        if buffer.address.is(Predicate::Lt, &1.into()) {
+            let error = Cause::Bounds.error(format!("cannot pin `{}` at {}", buffer.name, buffer.address.value()));
+            return Err(error.at(buffer.span).hint("addresses start at 1"));
+        }
+        let end = end_of(buffer)?;
+        match pins.last_mut() {
+            _ if buffer.words.equals(0) => {}
+            Some(last) if buffer.address.is(Predicate::Le, &last.end) => {
+                buffer.address.record(Predicate::Ge, &last.start);
+                last.end = end.larger(&last.end);
+            }
+            _ => pins.push(Pin { start: buffer.address.clone(), end }),
+        }
+    }
+    Ok(pins)
+}
+
+fn end_of(buffer: &Buffer) -> Result<Int> {
+    match buffer.address.plus(&buffer.words) {
+        Ok(end) if end.is(Predicate::Le, &(limits::ADDRESS + 1).into()) => Ok(end),
+        _ => Err(Cause::Limit
+            .error(format!("`{}` would reach past address 2^40", buffer.name))
+            .at(buffer.span)
+            .hint("stream large data through `recv` and `send`")),
+    }
+}
+
+/// The first address from `start` at which `words` cells touch no pin.
+fn fit(mut start: Int, words: &Int, pins: &[Pin]) -> Result<Int> {
+    let first = pins.partition_point(|pin| pin.end.is(Predicate::Le, &start));
+    for pin in &pins[first..] {
+        if words.equals(0) || start.plus(words)?.is(Predicate::Le, &pin.start) {
+            break;
+        }
+        start = pin.end.clone();
+    }
+    Ok(start)
+}
+
+fn temporaries(node: &Node) -> usize {
+    let used = |root| if let Root::Temporary(index) = root { index as usize + 1 } else { 0 };
+    node.places().iter().map(|place| used(place.root)).max().unwrap_or(0)
+}
+
+/// Places the buffers of one kind from `floor` up, and returns the first address above them all.
+fn stack(program: &mut Program, kind: Placement, floor: Int, pins: &[Pin]) -> Result<Int> {
+    let temporaries = if kind == Placement::Packed { &program.temporaries[..] } else { &[] };
+    let mut stack = Stack { buffers: &mut program.buffers, temporaries, kind, floor, pins, proc_ends: Vec::new() };
+    for proc in &program.procs {
+        let end = stack.block(&proc.body)?;
+        stack.proc_ends.push(end);
+    }
+    Ok(stack.proc_ends.pop().expect("there is a top level"))
+}
+
+struct Stack<'a> {
+    buffers: &'a mut [Buffer],
+    temporaries: &'a [Int],
+    kind: Placement,
+    floor: Int,
+    pins: &'a [Pin],
+    proc_ends: Vec<Int>,
+}
+
+impl Stack<'_> {
+    /// Returns the first address above all that the block uses.
+    fn block(&mut self, nodes: &[Node]) -> Result<Int> {
+        let (mut end, mut declared) = (self.floor.clone(), Vec::new());
+        for node in nodes {
+            match node {
+                Node::Declare(id) => declared.push(*id),
+                Node::Call(call) => end = end.larger(&self.proc_ends[call.callee.0 as usize]),
+                _ => {}
+            }
+            if let Some(highest) = temporaries(node).checked_sub(1).and_then(|index| self.temporaries.get(index)) {
+                end = end.larger(&highest.plus(&1.into())?);
+            }
+            for body in node.bodies() {
+                end = end.larger(&self.block(body)?);
+            }
+        }
+        // Inputs are declared first because they live from the start, but lie in the order written.
+        declared.sort();
+        for id in declared {
+            let buffer = &mut self.buffers[id.0 as usize];
+            if buffer.placement == self.kind {
+                buffer.address = fit(end, &buffer.words, self.pins).map_err(|error| error.at(buffer.span))?;
+                end = end_of(buffer)?;
+            }
+        }
+        Ok(end)
+    }
+}

@@ -1,0 +1,183 @@
+//! Static values that remember how they follow from the parameters.
+//!
+//! Elaboration is always at concrete values. When a parameter is *traced*, every value computed from it keeps its
+//! expression, and every decision taken on such a value is recorded as a condition. At any other setting that meets
+//! the conditions, elaboration takes the same path, and the same program holds with its expressions evaluated there.
+//! These types have no `==` or `<`, so that a decision cannot go unrecorded.
+
+use crate::diagnostic::Result;
+use crate::number::{Function, Number, overflow};
+use crate::word::Predicate;
+use smallvec::SmallVec;
+use std::sync::{Arc, Mutex};
+
+#[derive(Debug, PartialEq)]
+pub enum Expression {
+    Literal(Number),
+    Parameter(String),
+    Apply(Function, Vec<Arc<Expression>>),
+}
+
+/// The expressions that must be true for an elaboration to hold.
+#[derive(Clone, Debug, Default)]
+pub struct Conditions(Arc<Mutex<Vec<Arc<Expression>>>>);
+
+#[derive(Debug)]
+struct Origin {
+    expression: Arc<Expression>,
+    conditions: Conditions,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Traced<T> {
+    value: T,
+    origin: Option<Arc<Origin>>,
+}
+
+pub type Int = Traced<i64>;
+pub type Scalar = Traced<Number>;
+
+impl Expression {
+    pub fn evaluate(&self, parameter: &impl Fn(&str) -> Number) -> Result<Number> {
+        match self {
+            Expression::Literal(number) => Ok(*number),
+            Expression::Parameter(name) => Ok(parameter(name)),
+            Expression::Apply(function, arguments) => {
+                let values = arguments.iter().map(|argument| argument.evaluate(parameter));
+                function.apply(&values.collect::<Result<Vec<_>>>()?)
+            }
+        }
+    }
+}
+
+impl Conditions {
+    pub fn all(&self) -> Vec<Arc<Expression>> {
+        self.0.lock().expect("no holder of the lock panics").clone()
+    }
+
+    fn record(&self, predicate: Predicate, left: Arc<Expression>, right: Arc<Expression>) {
+        let condition = Expression::Apply(Function::Compare(predicate), vec![left, right]);
+        self.0.lock().expect("no holder of the lock panics").push(condition.into());
+    }
+}
+
+impl<T: Copy + Into<Number>> Traced<T> {
+    /// The value at this elaboration. Steering elaboration by it takes `pin` or `is` instead.
+    #[inline]
+    pub fn value(&self) -> T {
+        self.value
+    }
+
+    pub fn is_traced(&self) -> bool {
+        self.origin.is_some()
+    }
+
+    pub fn expression(&self) -> Arc<Expression> {
+        match &self.origin {
+            Some(origin) => origin.expression.clone(),
+            None => Expression::Literal(self.value.into()).into(),
+        }
+    }
+
+    /// The value, on the condition that it stays the same.
+    pub fn pin(&self) -> T {
+        self.record(Predicate::Eq, &Self::from(self.value));
+        self.value
+    }
+
+    /// Records that `self predicate other` holds.
+    #[inline]
+    pub(crate) fn record(&self, predicate: Predicate, other: &Self) {
+        if let Some(origin) = self.origin.as_ref().or(other.origin.as_ref()) {
+            origin.conditions.record(predicate, self.expression(), other.expression());
+        }
+    }
+
+    #[inline]
+    fn derived<'a>(value: T, function: Function, arguments: impl Iterator<Item = &'a Self> + Clone) -> Self
+    where
+        T: 'a,
+    {
+        let origin = arguments.clone().find_map(|argument| argument.origin.as_ref()).map(|traced| {
+            let expression = Expression::Apply(function, arguments.map(Self::expression).collect()).into();
+            Arc::new(Origin { expression, conditions: traced.conditions.clone() })
+        });
+        Traced { value, origin }
+    }
+}
+
+impl<T> From<T> for Traced<T> {
+    #[inline]
+    fn from(value: T) -> Self {
+        Traced { value, origin: None }
+    }
+}
+
+impl Scalar {
+    pub(crate) fn parameter(name: &str, value: Number, conditions: &Conditions) -> Scalar {
+        let origin = Origin { expression: Expression::Parameter(name.into()).into(), conditions: conditions.clone() };
+        Traced { value, origin: Some(origin.into()) }
+    }
+
+    pub fn apply(function: Function, arguments: &[Scalar]) -> Result<Scalar> {
+        let values: SmallVec<[Number; 3]> = arguments.iter().map(Scalar::value).collect();
+        let result = Scalar::derived(function.apply(&values)?, function, arguments.iter());
+        // These have no value at most other settings, so that having one is a condition.
+        if matches!((function, result.value), (Function::Div | Function::Log2 | Function::Map(_), Number::Int(_))) {
+            result.record(Predicate::Eq, &result);
+        }
+        Ok(result)
+    }
+
+    /// Whether it is true, on the condition that it stays so.
+    pub fn decide(&self) -> bool {
+        let holds = self.value.is_true();
+        self.record(if holds { Predicate::Ne } else { Predicate::Eq }, &Number::Int(0).into());
+        holds
+    }
+
+    pub fn integer(&self) -> Result<Int> {
+        Ok(Traced { value: self.value.integer()?, origin: self.origin.clone() })
+    }
+}
+
+impl Int {
+    pub fn scalar(&self) -> Scalar {
+        Traced { value: Number::Int(self.value), origin: self.origin.clone() }
+    }
+
+    /// Compares, on the condition that the answer stays the same.
+    #[inline]
+    pub fn is(&self, predicate: Predicate, other: &Int) -> bool {
+        use Predicate::*;
+        let holds = predicate.holds(self.value, other.value);
+        self.record(if holds { predicate } else { [Ne, Eq, Ge, Gt, Le, Lt][predicate as usize] }, other);
+        holds
+    }
+
+    #[inline]
+    pub fn equals(&self, value: i64) -> bool {
+        self.is(Predicate::Eq, &value.into())
+    }
+
+    #[inline]
+    pub fn plus(&self, other: &Int) -> Result<Int> {
+        let sum = self.value.checked_add(other.value).ok_or_else(overflow)?;
+        Ok(Int::derived(sum, Function::Add, [self, other].into_iter()))
+    }
+
+    #[inline]
+    pub fn times(&self, other: &Int) -> Result<Int> {
+        let product = self.value.checked_mul(other.value).ok_or_else(overflow)?;
+        Ok(Int::derived(product, Function::Mul, [self, other].into_iter()))
+    }
+
+    pub fn combine(&self, function: Function, other: &Int) -> Result<Int> {
+        Scalar::apply(function, &[self.scalar(), other.scalar()])?.integer()
+    }
+
+    /// The larger of the two, on the condition that it stays so.
+    pub fn larger(self, other: &Int) -> Int {
+        if self.is(Predicate::Ge, other) { self } else { other.clone() }
+    }
+}

@@ -1,0 +1,45 @@
+//! The command line. Each command parses its options, calls the library and presents the result.
+
+mod expand;
+mod options;
+mod output;
+mod run;
+
+use clap::{Parser, Subcommand};
+use output::Output;
+use rung::Cause;
+use std::process::ExitCode;
+
+/// Exact energy of parametric schedules, traces and loop files.
+#[derive(Parser)]
+#[command(name = "rung", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result, or the error, as one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Expand(expand::Expand),
+    Run(run::Run),
+}
+
+pub fn main() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
+            let message = error.to_string();
+            return Output { json: true }.fail(&Cause::Usage.error(message.trim_start_matches("error: ").trim_end()));
+        }
+        Err(error) => error.exit(),
+    };
+    let output = Output { json: arguments.json };
+    let outcome = match arguments.command {
+        Command::Expand(command) => command.run(output),
+        Command::Run(command) => command.run(output),
+    };
+    outcome.unwrap_or_else(|error| output.fail(&error))
+}

@@ -1,0 +1,72 @@
+//! Reading and writing whole files.
+
+use crate::limits;
+use flate2::read::MultiGzDecoder;
+use rung_lang::{Cause, Diagnostic, Result};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::path::Path;
+
+/// The bytes of a file, unpacked if it is gzipped. The path `-` is standard input.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let too_large = || Cause::Limit.error(format!("{} holds more than {} bytes", path.display(), limits::FILE_BYTES));
+    let failed = |error| failure("read", path, &error);
+    let (source, size): (Box<dyn Read>, _) = if path == Path::new("-") {
+        (Box::new(io::stdin()), 0)
+    } else {
+        let file = File::open(path).map_err(failed)?;
+        let size = file.metadata().map_err(failed)?.len();
+        (Box::new(file), size)
+    };
+    if size > limits::FILE_BYTES {
+        return Err(too_large());
+    }
+    let (mut source, mut bytes) = (BufReader::new(source), Vec::with_capacity(size as usize));
+    if source.fill_buf().map_err(failed)?.starts_with(&[0x1f, 0x8b]) {
+        let unpacked = MultiGzDecoder::new(source).take(limits::FILE_BYTES + 1).read_to_end(&mut bytes);
+        unpacked.map_err(|error| Cause::Syntax.error(format!("cannot unpack {}: {error}", path.display())))?;
+    } else {
+        source.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(failed)?;
+    }
+    if bytes.len() as u64 > limits::FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// The text of a file, without a byte-order mark.
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut text = String::from_utf8(read(path)?).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + memchr::memchr_iter(b'\n', valid).count();
+        Cause::Syntax.error(format!("{}:{line} is not UTF-8 text", path.display())).hint("save the file as UTF-8")
+    })?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(text)
+}
+
+/// Replaces a file with what `write` produces, or leaves it as it was.
+pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let failed = |error| failure("write", path, &error);
+    // Renaming over a device or a pipe would replace it.
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        let mut out = BufWriter::new(File::create(path).map_err(failed)?);
+        return write(&mut out).and_then(|()| out.flush().map_err(failed));
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // `File::create` gives the permissions of any new file, where a temporary one would be private.
+    let temporary = tempfile::Builder::new().make_in(folder, |name| File::create_new(name)).map_err(failed)?;
+    let mut out = BufWriter::new(temporary);
+    write(&mut out)?;
+    let temporary = out.into_inner().map_err(|error| failed(error.into_error()))?;
+    temporary.persist(path).map(drop).map_err(|error| failed(error.error))
+}
+
+pub fn failure(action: &str, path: &Path, error: &io::Error) -> Diagnostic {
+    Cause::Usage.error(format!("cannot {action} {}: {error}", path.display()))
+}
+
+/// For a stream whose name the writer does not know.
+pub fn write_failure(error: io::Error) -> Diagnostic {
+    let cause = if error.kind() == io::ErrorKind::BrokenPipe { Cause::Closed } else { Cause::Usage };
+    cause.error(format!("cannot write the output: {error}"))
+}

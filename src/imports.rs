@@ -1,0 +1,41 @@
+//! Where `use` looks: beside the entry, then in the standard library.
+
+use crate::files;
+use include_dir::{Dir, include_dir};
+use rung_lang::{Cause, Importer, Result};
+use std::path::Path;
+
+static STDLIB: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib");
+
+/// Begins the names of the standard library's files.
+const STDLIB_PREFIX: &str = "<stdlib>/";
+
+/// Imports from the standard library, and from one folder if there is one.
+pub struct Imports<'a> {
+    pub folder: Option<&'a Path>,
+}
+
+impl Importer for Imports<'_> {
+    fn import(&self, module: &str, from: &str) -> Result<Option<(String, String)>> {
+        let file = format!("{module}.rung");
+        let standard = STDLIB.get_file(&file).and_then(|file| file.contents_utf8());
+        // The user's file wins, so that a module added to the standard library changes no existing schedule.
+        if let Some(folder) = self.folder.filter(|_| !from.starts_with(STDLIB_PREFIX)) {
+            let path = folder.join(&file);
+            let name = path.display().to_string();
+            if path.is_file() && (name != from || standard.is_none()) {
+                let real = |path: &Path| path.canonicalize().map_err(|error| files::failure("read", path, &error));
+                if !real(&path)?.starts_with(real(&folder.join("."))?) {
+                    let error = Cause::Name.error(format!("{name} is a link that leaves the schedule's folder"));
+                    return Err(error.hint("copy the file beside the schedule"));
+                }
+                return Ok(Some((name, files::read_text(&path)?)));
+            }
+        }
+        Ok(standard.map(|text| (format!("{STDLIB_PREFIX}{file}"), text.to_owned())))
+    }
+
+    fn modules(&self) -> Vec<String> {
+        STDLIB.files().filter_map(|file| file.path().to_str()?.strip_suffix(".rung")).map(str::to_owned).collect()
+    }
+}

@@ -1,0 +1,12 @@
+//! The judge: prices schedules, traces and loop files exactly, and runs them.
+
+pub mod access;
+pub mod files;
+pub mod imports;
+pub mod limits;
+pub mod oracle;
+mod source;
+pub mod trace;
+
+pub use rung_lang::{self as lang, Cause, Diagnostic, Program, Result, Settings, Word};
+pub use source::{Source, Subject};

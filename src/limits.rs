@@ -1,0 +1,8 @@
+//! Bounds on files, scoring and expansion. `rung_lang::limits` has those of the language.
+
+/// Bytes in one file, once unpacked.
+pub const FILE_BYTES: u64 = 1 << 30;
+/// Steps of closed-form scoring, each about as dear as pricing one row of a footprint.
+pub const SCORING_STEPS: u64 = 2_000_000_000;
+/// Instructions and loop iterations that `expand` writes or `check` compares.
+pub const EXPANSION: u64 = 20_000_000_000;

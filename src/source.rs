@@ -1,0 +1,118 @@
+//! A file in any of the three formats, and the checked program that it holds.
+
+use crate::files;
+use crate::imports::Imports;
+use crate::oracle::{self, Observer};
+use crate::trace::Trace;
+use rung_lang::source::Sources;
+use rung_lang::{Cause, Program, Result, Schedule, Settings, Word};
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+
+/// A file, read but not yet given parameters.
+pub enum Source {
+    Schedule(Schedule),
+    Trace(Arc<Sources>),
+}
+
+/// A program that has passed its checks.
+pub enum Subject {
+    Program(Program),
+    /// Kept as text, which is read again on each use, since a `Program` takes twenty times the memory.
+    Trace(Trace),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Schedule,
+    Trace,
+}
+
+impl Source {
+    pub fn open(path: &Path) -> Result<Source> {
+        Source::new(&path.display().to_string(), files::read_text(path)?, path.parent())
+    }
+
+    /// `name` appears in messages, and its ending gives the format. Imports come from the standard library alone.
+    pub fn from_text(name: &str, text: impl Into<String>) -> Result<Source> {
+        Source::new(name, text.into(), None)
+    }
+
+    fn new(name: &str, text: String, folder: Option<&Path>) -> Result<Source> {
+        let alone = |text| {
+            let mut sources = Sources::default();
+            sources.add(name, text);
+            Arc::new(sources)
+        };
+        match Format::of(name, &text) {
+            Format::Schedule => Schedule::parse(name, text, &Imports { folder }).map(Source::Schedule),
+            Format::Trace => Ok(Source::Trace(alone(text))),
+        }
+    }
+
+    /// Elaborates and checks. `word` is for a trace, which names none itself.
+    pub fn load(&self, settings: &Settings, word: Option<Word>) -> Result<Subject> {
+        let subject = match (self, settings.values.first()) {
+            (Source::Schedule(schedule), _) => Subject::Program(rung_lang::compile(schedule, settings)?),
+            (_, Some((name, _))) => return Err(Cause::Usage.error(format!("this file has no parameter `{name}`"))),
+            (Source::Trace(sources), None) => Subject::Trace(Trace::read(sources.clone(), word)?),
+        };
+        match subject.word().zip(word) {
+            Some((own, asked)) if own != asked => {
+                Err(Cause::Usage.error(format!("this program's word is {}, not {}", own.name(), asked.name())))
+            }
+            _ => Ok(subject),
+        }
+    }
+}
+
+impl Subject {
+    pub fn word(&self) -> Option<Word> {
+        match self {
+            Subject::Program(program) => Some(program.word),
+            Subject::Trace(trace) => trace.word,
+        }
+    }
+
+    /// The file and its imports.
+    pub fn sources(&self) -> &Arc<Sources> {
+        match self {
+            Subject::Program(program) => &program.sources,
+            Subject::Trace(trace) => &trace.sources,
+        }
+    }
+
+    pub fn program(&self) -> Result<Cow<'_, Program>> {
+        match self {
+            Subject::Program(program) => Ok(Cow::Borrowed(program)),
+            Subject::Trace(trace) => trace.to_program().map(Cow::Owned),
+        }
+    }
+
+    /// Shows an observer every step in order.
+    pub fn expand(&self, observer: &mut impl Observer) -> Result<()> {
+        match self {
+            Subject::Program(program) => oracle::expand(program, observer),
+            Subject::Trace(trace) => trace.replay(observer),
+        }
+    }
+}
+
+impl Format {
+    /// By the file's ending, or for any other name, such as that of a pipe, by how the text begins.
+    fn of(name: &str, text: &str) -> Format {
+        let name = name.to_ascii_lowercase();
+        match Path::new(name.trim_end_matches(".gz")).extension().and_then(|ending| ending.to_str()) {
+            Some("rung") => Format::Schedule,
+            Some("ir") => Format::Trace,
+            _ => {
+                let mut lines = text.lines().map(str::trim_start).filter(|line| !line.starts_with('#'));
+                match lines.find_map(|line| line.chars().next()) {
+                    Some('0'..='9' | ',') => Format::Trace,
+                    _ => Format::Schedule,
+                }
+            }
+        }
+    }
+}
