@@ -1,0 +1,45 @@
+//! What the tests share.
+#![allow(dead_code, reason = "not every helper is used in every build")]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// A path in this repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A path in the reference material beside the repository. Without it the test is skipped, or in CI fails.
+pub fn shared(path: &str) -> Option<PathBuf> {
+    let path = repository("../shared").join(path);
+    if path.exists() {
+        return Some(path);
+    }
+    assert!(std::env::var_os("CI").is_none(), "{} is missing", path.display());
+    // Written past the harness's capture, so that a passing run still shows it.
+    let notice = format!("skipped: {} is missing\n", path.display());
+    std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+    None
+}
+
+/// The rows of a table with a heading, each by column name.
+pub fn read_tsv(path: &Path) -> Vec<std::collections::HashMap<String, String>> {
+    let text = std::fs::read_to_string(path).unwrap();
+    let mut lines = text.lines().map(|line| line.split('\t').map(str::to_owned));
+    let heading: Vec<_> = lines.next().unwrap().collect();
+    lines.map(|cells| heading.iter().cloned().zip(cells).collect()).collect()
+}
+
+/// The `rung` binary, started in the repository.
+pub fn rung() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_rung"));
+    command.current_dir(repository(""));
+    command
+}
+
+/// The exit status and the JSON of one command.
+pub fn rung_json(arguments: &[&str]) -> (i32, serde_json::Value) {
+    let output = rung().args(arguments).arg("--json").output().unwrap();
+    let json = serde_json::from_slice(&output.stdout);
+    (output.status.code().unwrap(), json.unwrap_or_else(|_| panic!("no JSON from {arguments:?}: {output:?}")))
+}
