@@ -1,6 +1,7 @@
 //! The judge: prices schedules, traces and loop files exactly, and runs them.
 
 pub mod access;
+pub mod backend;
 pub mod files;
 pub mod imports;
 pub mod limits;

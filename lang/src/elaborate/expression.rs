@@ -174,7 +174,9 @@ impl Elaborator<'_> {
             }
             Function::Pow | Function::ShiftLeft | Function::ShiftRight => return refuse("write it with `*` or `/`"),
             _ => {
-                return refuse("this function works at compile time only; for cells, call a procedure that computes it");
+                return refuse(
+                    "this function works at compile time only; for cells, call a procedure that computes it",
+                );
             }
         };
         if self.program.word == Word::F32 && matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Abs) {

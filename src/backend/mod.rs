@@ -1,0 +1,67 @@
+//! The ways to execute a program, and the choice among them. All give the reference interpreter's results.
+
+mod streamed;
+
+use crate::Subject;
+use rayon::prelude::*;
+use rung_lang::{Cause, Diagnostic, Result, Word};
+use std::sync::atomic::AtomicU64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    Interp,
+    Cpu,
+    Cuda,
+    CudaSim,
+}
+
+/// A program made ready to run any number of times.
+pub trait Executable: Sync {
+    /// Takes the input words, resident ones first, and gives the output words. A back end that can tell how far it
+    /// is adds the instructions that it executes to `progress` as it goes.
+    fn run(&self, input: &[u32], progress: &AtomicU64) -> Result<Vec<u32>>;
+
+    /// Runs `count` instances, whose inputs lie end to end, and gives their outputs likewise.
+    fn run_many(&self, inputs: &[u32], count: usize, progress: &AtomicU64) -> std::result::Result<Vec<u32>, Stopped> {
+        let words = inputs.len().checked_div(count).unwrap_or(0);
+        let run =
+            |instance| self.run(&inputs[instance * words..][..words], progress).map_err(|error| (instance, error));
+        let outputs: Vec<_> = (0..count).into_par_iter().map(run).collect();
+        Ok(outputs.into_iter().collect::<std::result::Result<Vec<_>, _>>()?.concat())
+    }
+}
+
+/// The first instance that stopped, and why.
+pub type Stopped = (usize, Diagnostic);
+
+impl Backend {
+    pub const ALL: [Backend; 4] = [Backend::Interp, Backend::Cpu, Backend::Cuda, Backend::CudaSim];
+
+    pub fn name(self) -> &'static str {
+        ["interp", "cpu", "cuda", "cuda-sim"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Backend> {
+        Backend::ALL.into_iter().find(|backend| backend.name().eq_ignore_ascii_case(name))
+    }
+
+    /// The back ends of this build that need no GPU.
+    pub fn on_host() -> &'static [Backend] {
+        &[Backend::Interp]
+    }
+
+    /// The back end on the host that should finish `runs` runs first, compilation included.
+    pub fn fastest(_subject: &Subject, _runs: usize) -> Backend {
+        Backend::Interp
+    }
+
+    /// `word` is the subject's own, where it has one.
+    pub fn prepare<'a>(self, subject: &'a Subject, word: Word) -> Result<Box<dyn Executable + 'a>> {
+        match self {
+            Backend::Interp => Ok(Box::new(streamed::Streamed { subject, word })),
+            _ => Err(Cause::Usage
+                .error(format!("this build has no `{}` back end", self.name()))
+                .hint("build with `--features llvm`, or use `--backend interp`")),
+        }
+    }
+}
