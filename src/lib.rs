@@ -8,6 +8,7 @@ pub mod limits;
 pub mod oracle;
 mod source;
 pub mod trace;
+pub mod words;
 
 pub use rung_lang::{self as lang, Cause, Diagnostic, Program, Result, Settings, Word};
 pub use source::{Source, Subject};

@@ -1,6 +1,6 @@
 //! The ways to execute a program, and the choice among them. All give the reference interpreter's results.
 
-mod streamed;
+mod interpreted;
 
 use crate::Subject;
 use rayon::prelude::*;
@@ -23,12 +23,15 @@ pub trait Executable: Sync {
 
     /// Runs `count` instances, whose inputs lie end to end, and gives their outputs likewise.
     fn run_many(&self, inputs: &[u32], count: usize, progress: &AtomicU64) -> std::result::Result<Vec<u32>, Stopped> {
-        let words = inputs.len().checked_div(count).unwrap_or(0);
-        let run =
-            |instance| self.run(&inputs[instance * words..][..words], progress).map_err(|error| (instance, error));
-        let outputs: Vec<_> = (0..count).into_par_iter().map(run).collect();
-        Ok(outputs.into_iter().collect::<std::result::Result<Vec<_>, _>>()?.concat())
+        run_each(self, inputs, count, progress)
     }
+}
+
+/// Instructions of a run or a judgement, for another thread to show.
+#[derive(Default)]
+pub struct Progress {
+    pub done: AtomicU64,
+    pub planned: AtomicU64,
 }
 
 /// The first instance that stopped, and why.
@@ -58,10 +61,29 @@ impl Backend {
     /// `word` is the subject's own, where it has one.
     pub fn prepare<'a>(self, subject: &'a Subject, word: Word) -> Result<Box<dyn Executable + 'a>> {
         match self {
-            Backend::Interp => Ok(Box::new(streamed::Streamed { subject, word })),
+            Backend::Interp => interpreted::prepare(subject, word),
             _ => Err(Cause::Usage
                 .error(format!("this build has no `{}` back end", self.name()))
                 .hint("build with `--features llvm`, or use `--backend interp`")),
         }
     }
+}
+
+/// Runs instances one to a core.
+fn run_each<E>(
+    program: &E,
+    inputs: &[u32],
+    count: usize,
+    progress: &AtomicU64,
+) -> std::result::Result<Vec<u32>, Stopped>
+where
+    E: Executable + ?Sized,
+{
+    let words = inputs.len().checked_div(count).unwrap_or(0);
+    let run = |instance| program.run(&inputs[instance * words..][..words], progress).map_err(|error| (instance, error));
+    joined((0..count).into_par_iter().map(run).collect())
+}
+
+fn joined(parts: Vec<std::result::Result<Vec<u32>, Stopped>>) -> std::result::Result<Vec<u32>, Stopped> {
+    Ok(parts.into_iter().collect::<std::result::Result<Vec<_>, _>>()?.concat())
 }

@@ -3,6 +3,7 @@
 mod expand;
 mod options;
 mod output;
+mod progress;
 mod run;
 
 use clap::{Parser, Subcommand};

@@ -1,7 +1,13 @@
 use super::options::Input;
 use super::output::Output;
-use rung::lang::number::Number;
-use rung::{Cause, Result, Word};
+use super::progress;
+use rung::backend::Backend;
+use rung::files::write_failure;
+use rung::words::Coding;
+use rung::{Cause, Result};
+use serde_json::json;
+use std::io::{BufWriter, Write};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -10,25 +16,54 @@ use std::process::ExitCode;
 pub struct Run {
     #[command(flatten)]
     program: Input,
-    /// The input words, as numbers
+    /// The input words: .npy, JSON or plain numbers; several files are joined in order
+    #[arg(short, long, value_name = "FILE")]
+    input: Vec<PathBuf>,
+    /// Write the output words here, as .npy, .json or plain numbers
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Read and write integers as bit patterns under f32, as class labels are
     #[arg(long)]
-    input: Option<PathBuf>,
+    raw: bool,
+    /// Run this many instances, whose inputs lie end to end, and give a row of output for each
+    #[arg(long, value_name = "COUNT")]
+    instances: Option<NonZeroUsize>,
+    #[command(flatten)]
+    backend: BackendChoice,
+}
+
+#[derive(clap::Args)]
+pub struct BackendChoice {
+    /// interp, cpu, cuda or cuda-sim [default: the faster of interp and cpu]
+    #[arg(long, value_parser = |name: &str| Backend::named(name).ok_or("expected interp, cpu, cuda or cuda-sim"))]
+    pub backend: Option<Backend>,
 }
 
 impl Run {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let subject = self.program.load()?;
-        let word = subject.word().ok_or_else(|| Cause::Usage.error("a trace needs `--word`"))?;
-        let text = self.input.as_deref().map_or(Ok(String::new()), rung::files::read_text)?;
-        let cell = |field: &str| match field.parse() {
-            Ok(number) => word.encode(Number::Real(number)),
-            Err(_) => Err(Cause::Usage.error(format!("`{field}` is not a number"))),
-        };
-        let input = text.split_whitespace().map(cell).collect::<Result<Vec<_>>>()?;
-        let number =
-            |cell: &u32| if word == Word::F32 { f64::from(f32::from_bits(*cell)) } else { f64::from(*cell as i32) };
-        let numbers: Vec<_> = rung::oracle::interpret(&subject, word, &input)?.iter().map(number).collect();
-        output
-            .print(|| serde_json::json!({ "outputs": numbers }), || numbers.iter().map(|n| format!("{n}\n")).collect())
+        let word = subject.word().ok_or_else(|| {
+            Cause::Usage.error("a trace does not say what arithmetic it uses").hint("give `--word` or `--task`")
+        })?;
+        let coding = Coding { word, raw: self.raw };
+        let inputs = self.input.iter().map(|path| coding.read(path)).collect::<Result<Vec<_>>>()?.concat();
+        let count = self.instances.map_or(1, NonZeroUsize::get);
+        let backend = self.backend.backend.unwrap_or_else(|| Backend::fastest(&subject, count));
+        let cells = progress::showing(|progress| {
+            let outputs = backend.prepare(&subject, word)?.run_many(&inputs, count, &progress.done);
+            outputs.map_err(|(instance, error)| if count > 1 { error.when("instance", instance) } else { error })
+        })?;
+        let shape = [count as u64, (cells.len() / count) as u64];
+        let shape = &shape[usize::from(self.instances.is_none())..];
+        if let Some(path) = &self.output {
+            coding.write(path, &cells, shape)?;
+            let file = path.display().to_string();
+            return output.print(|| json!({ "backend": backend.name(), "file": file, "shape": shape }), String::new);
+        }
+        if !output.json {
+            let mut out = BufWriter::new(std::io::stdout().lock());
+            coding.write_plain(&mut out, &cells, shape).and_then(|()| out.flush()).map_err(write_failure)?;
+        }
+        output.print(|| json!({ "backend": backend.name(), "outputs": coding.json(&cells, shape) }), String::new)
     }
 }

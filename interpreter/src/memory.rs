@@ -1,0 +1,80 @@
+//! Where cells are kept: in an array, or in a hash table if the buffers are too large for one.
+
+use bytemuck::Pod;
+use rung_lang::{Cause, Result};
+use rustc_hash::FxHashMap;
+
+/// The largest array of cells. The system backs only the pages that a run touches.
+pub const DENSE_BYTES: u64 = 1 << 33;
+/// The cells that a run may write when its buffers are larger than that.
+pub const SPARSE_CELLS: usize = 1 << 24;
+
+pub trait Memory<V> {
+    /// What a processor holds while it executes, which for an array is a slice that stays in registers.
+    fn cells(&mut self) -> impl Cells<V>;
+
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub trait Cells<V> {
+    fn get(&self, address: i64) -> V;
+    fn set(&mut self, address: i64, value: V);
+}
+
+pub struct Dense<V>(Vec<V>);
+
+#[derive(Default)]
+pub struct Sparse<V>(FxHashMap<i64, V>);
+
+impl<V: Pod> Dense<V> {
+    pub fn new(cells: u64) -> Option<Dense<V>> {
+        let cells = (cells <= DENSE_BYTES / size_of::<V>() as u64).then_some(cells.try_into().ok()?)?;
+        bytemuck::try_zeroed_vec(cells).ok().map(Dense)
+    }
+}
+
+impl<V: Pod> Memory<V> for Dense<V> {
+    #[inline(always)]
+    fn cells(&mut self) -> impl Cells<V> {
+        &mut self.0[..]
+    }
+}
+
+impl<V: Pod> Cells<V> for &mut [V] {
+    #[inline(always)]
+    fn get(&self, address: i64) -> V {
+        self[address as usize]
+    }
+
+    #[inline(always)]
+    fn set(&mut self, address: i64, value: V) {
+        self[address as usize] = value;
+    }
+}
+
+impl<V: Pod> Memory<V> for Sparse<V> {
+    fn cells(&mut self) -> impl Cells<V> {
+        self
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.0.len() <= SPARSE_CELLS {
+            return Ok(());
+        }
+        let message =
+            format!("the buffers are too large to hold, and the run writes over {SPARSE_CELLS} of their cells");
+        Err(Cause::Limit.error(message).hint(format!("a run holds at most {} GiB of buffers", DENSE_BYTES >> 30)))
+    }
+}
+
+impl<V: Pod> Cells<V> for &mut Sparse<V> {
+    fn get(&self, address: i64) -> V {
+        self.0.get(&address).copied().unwrap_or(V::zeroed())
+    }
+
+    fn set(&mut self, address: i64, value: V) {
+        self.0.insert(address, value);
+    }
+}

@@ -1,0 +1,113 @@
+//! The input and output of the instances in a processor's lanes.
+//!
+//! Callers keep each instance's words together, and lanes need each word's instances together. Interleaving the two
+//! halves of an array of `L` items doubles every position modulo `L - 1`. Doing it log2 `N` times to `N` rows thus
+//! transposes them, whatever their length, and in loops that vectorise.
+
+use crate::arithmetic::Element;
+use rung_lang::{Cause, Diagnostic, Result};
+
+/// Words transposed at a time, few enough to stay in the nearest cache.
+const WINDOW: usize = 128;
+
+#[derive(Default)]
+pub struct Tapes<'a, T, const N: usize> {
+    inputs: &'a [u32],
+    instances: usize,
+    /// Of one instance's input.
+    words: usize,
+    position: usize,
+    /// The input from position `first` on.
+    window: Vec<T>,
+    first: usize,
+    spare: Vec<T>,
+    output: Vec<[T; N]>,
+}
+
+impl<'a, T: Element, const N: usize> Tapes<'a, T, N> {
+    /// The inputs lie end to end. Lanes left over repeat the last instance, so they stop only if it does.
+    pub fn load(&mut self, inputs: &'a [u32], instances: usize) {
+        (self.inputs, self.instances, self.words) = (inputs, instances, inputs.len() / instances);
+        (self.position, self.first) = (0, 0);
+        self.window.clear();
+        self.output.clear();
+    }
+
+    #[inline(always)]
+    pub fn receive(&mut self) -> Option<[T; N]> {
+        if N > 1 && (self.position - self.first) * N >= self.window.len() {
+            refill(self);
+        }
+        let word = match N {
+            1 => [T::from_cell(*self.inputs.get(self.position)?); N],
+            _ => *self.window.as_chunks().0.get(self.position - self.first)?,
+        };
+        self.position += 1;
+        Some(word)
+    }
+
+    pub fn skip(&mut self, words: u64) -> Option<()> {
+        (words <= (self.words - self.position) as u64).then(|| self.position += words as usize)
+    }
+
+    #[inline(always)]
+    pub fn send(&mut self, word: [T; N]) {
+        self.output.push(word);
+    }
+
+    /// Appends each instance's output, once the program has ended.
+    pub fn unload(&mut self, outputs: &mut Vec<u32>) -> Result<()> {
+        if self.position < self.words {
+            let (given, used) = (self.words, self.position);
+            return Err(Cause::Run.error(format!("the input has {given} words, but the program takes {used}")));
+        }
+        separate(self, outputs);
+        Ok(())
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx+avx2"))]
+fn refill<T: Element, const N: usize>(tapes: &mut Tapes<T, N>) {
+    let length = WINDOW.min(tapes.words - tapes.position);
+    tapes.first = tapes.position;
+    tapes.window.resize(length * N, T::default());
+    tapes.spare.resize(length * N, T::default());
+    for lane in 0..N {
+        let cells = &tapes.inputs[lane.min(tapes.instances - 1) * tapes.words + tapes.first..][..length];
+        for (value, cell) in tapes.window[lane * length..][..length].iter_mut().zip(cells) {
+            *value = T::from_cell(*cell);
+        }
+    }
+    for _ in 0..N.ilog2() {
+        let (low, high) = tapes.window.split_at(length * N / 2);
+        for ((pair, low), high) in tapes.spare.as_chunks_mut().0.iter_mut().zip(low).zip(high) {
+            *pair = [*low, *high];
+        }
+        std::mem::swap(&mut tapes.window, &mut tapes.spare);
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx+avx2"))]
+fn separate<T: Element, const N: usize>(tapes: &mut Tapes<T, N>, outputs: &mut Vec<u32>) {
+    let mut from = tapes.output.as_flattened_mut();
+    let half = if N == 1 { 0 } else { from.len() / 2 };
+    tapes.spare.resize(2 * half, T::default());
+    let mut to = &mut tapes.spare[..];
+    for _ in 0..N.ilog2() {
+        let (low, high) = to.split_at_mut(half);
+        for ((pair, low), high) in from.as_chunks().0.iter().zip(low).zip(high) {
+            [*low, *high] = *pair;
+        }
+        std::mem::swap(&mut from, &mut to);
+    }
+    let start = outputs.len();
+    outputs.resize(start + from.len() / N * tapes.instances, 0);
+    for (cell, value) in outputs[start..].iter_mut().zip(from) {
+        *cell = value.cell();
+    }
+}
+
+#[cold]
+pub fn exhausted() -> Diagnostic {
+    Cause::Run.error("the input ends before the program has taken all that it needs")
+}

@@ -1,0 +1,79 @@
+//! The interpreter as a back end: on all cores for many instances, and straight from the text for a long trace.
+
+use super::{Executable, Stopped};
+use crate::Subject;
+use rayon::prelude::*;
+use rung_interpreter::{DENSE_BYTES, Interpreter};
+use rung_lang::{Result, Word, limits};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+
+/// A longer trace is translated only for many instances, since that takes as long as several runs from its text.
+const SHORT_TRACE: u64 = 1 << 15;
+const MANY: usize = 8;
+
+pub fn prepare<'a>(subject: &'a Subject, word: Word) -> Result<Box<dyn Executable + 'a>> {
+    let lines = match subject {
+        Subject::Trace(trace) => trace.tally.ops.iter().sum::<u64>() + trace.tally.skips,
+        Subject::Program(_) => 0,
+    };
+    if lines <= SHORT_TRACE {
+        return Ok(Box::new(translate(subject, word)?));
+    }
+    let translated = (lines <= limits::ELABORATED_SIZE as u64).then(OnceLock::new);
+    Ok(Box::new(LongTrace { subject, word, translated }))
+}
+
+fn translate(subject: &Subject, word: Word) -> Result<Interpreter> {
+    let mut program = subject.program()?;
+    if program.word != word {
+        program.to_mut().word = word;
+    }
+    Ok(Interpreter::new(&program))
+}
+
+impl Executable for Interpreter {
+    fn run(&self, input: &[u32], progress: &AtomicU64) -> Result<Vec<u32>> {
+        Interpreter::run(self, input, progress)
+    }
+
+    fn run_many(&self, inputs: &[u32], count: usize, progress: &AtomicU64) -> std::result::Result<Vec<u32>, Stopped> {
+        let cores = rayon::current_num_threads();
+        let lanes = if count <= cores { 1 } else { self.lanes() };
+        let threads = cores.min((DENSE_BYTES / self.bytes(lanes).max(1)) as usize);
+        let share = count.div_ceil(threads).next_multiple_of(lanes);
+        if count <= share {
+            return Interpreter::run_many(self, inputs, count, progress);
+        }
+        let words = inputs.len() / count;
+        let run = |first: usize| {
+            let some = share.min(count - first);
+            let outputs = Interpreter::run_many(self, &inputs[first * words..][..some * words], some, progress);
+            outputs.map_err(|(instance, error)| (first + instance, error))
+        };
+        super::joined((0..count).into_par_iter().step_by(share).map(run).collect())
+    }
+}
+
+struct LongTrace<'a> {
+    subject: &'a Subject,
+    word: Word,
+    /// `None` if it is too long ever to be.
+    translated: Option<OnceLock<Result<Interpreter>>>,
+}
+
+impl Executable for LongTrace<'_> {
+    fn run(&self, input: &[u32], _: &AtomicU64) -> Result<Vec<u32>> {
+        crate::oracle::interpret(self.subject, self.word, input)
+    }
+
+    fn run_many(&self, inputs: &[u32], count: usize, progress: &AtomicU64) -> std::result::Result<Vec<u32>, Stopped> {
+        match self.translated.as_ref().filter(|_| count >= MANY) {
+            Some(translated) => match translated.get_or_init(|| translate(self.subject, self.word)) {
+                Ok(interpreter) => Executable::run_many(interpreter, inputs, count, progress),
+                Err(error) => Err((0, error.clone())),
+            },
+            None => super::run_each(self, inputs, count, progress),
+        }
+    }
+}

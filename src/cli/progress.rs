@@ -1,0 +1,39 @@
+//! Shows on standard error how far a long run is.
+
+use rung::backend::Progress;
+use std::io::{IsTerminal, Write};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+/// Does the work while a line shows its progress: in place on a terminal, and now and then in a log.
+pub fn showing<R>(work: impl FnOnce(&Progress) -> R) -> R {
+    let (progress, (working, finished)) = (&Progress::default(), mpsc::channel::<()>());
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let (start, terminal) = (Instant::now(), std::io::stderr().is_terminal());
+            let (period, mut width) = (Duration::from_secs(if terminal { 1 } else { 10 }), 0);
+            // A failure to show progress is no reason to stop the run.
+            let show = |text: String| drop(std::io::stderr().write_all(text.as_bytes()));
+            while finished.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
+                let line = describe(progress, start.elapsed().as_secs_f64());
+                width = width.max(line.len());
+                show(if terminal { format!("\r{line:width$}") } else { format!("{line}\n") });
+            }
+            if terminal && width > 0 {
+                show(format!("\r{:width$}\r", ""));
+            }
+        });
+        let _until_the_work_ends = working;
+        work(progress)
+    })
+}
+
+fn describe(progress: &Progress, seconds: f64) -> String {
+    let (done, planned) = (progress.done.load(Relaxed) as f64, progress.planned.load(Relaxed) as f64);
+    if done == 0.0 || done > planned {
+        return format!("running for {seconds:.0} s");
+    }
+    let (percent, left) = ((100.0 * done / planned).floor(), seconds * (planned - done) / done);
+    format!("running for {seconds:.0} s: {percent}% of {planned:.1e} instructions, about {left:.0} s left")
+}

@@ -1,0 +1,82 @@
+//! NumPy's array files.
+
+use super::{Coding, Number};
+use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, WriteOptions, WriterBuilder};
+use rung_lang::Word;
+use std::io::{self, Write};
+
+pub fn read(bytes: &[u8], coding: Coding) -> Result<Vec<u32>, String> {
+    check_header(bytes)?;
+    let file = NpyFile::new(bytes).map_err(|error| error.to_string())?;
+    let (shape, strides, order) = (file.shape().to_vec(), file.strides().to_vec(), file.order());
+    let kind = match file.dtype() {
+        DType::Plain(plain) => Some((plain.type_char(), plain.size_field())),
+        _ => None,
+    };
+    let cells = match kind {
+        Some((TypeChar::Float, 4)) => convert(file, coding, Number::Single),
+        Some((TypeChar::Float, 8)) => convert(file, coding, Number::Double),
+        Some((TypeChar::Bool, _)) => convert(file, coding, integer::<bool>),
+        Some((TypeChar::Int, 1)) => convert(file, coding, integer::<i8>),
+        Some((TypeChar::Int, 2)) => convert(file, coding, integer::<i16>),
+        Some((TypeChar::Int, 4)) => convert(file, coding, integer::<i32>),
+        Some((TypeChar::Int, 8)) => convert(file, coding, integer::<i64>),
+        Some((TypeChar::Uint, 1)) => convert(file, coding, integer::<u8>),
+        Some((TypeChar::Uint, 2)) => convert(file, coding, integer::<u16>),
+        Some((TypeChar::Uint, 4)) => convert(file, coding, integer::<u32>),
+        Some((TypeChar::Uint, 8)) => convert(file, coding, integer::<u64>),
+        _ => Err(format!("its type is {}; save integers, float32 or float64", file.dtype().descr())),
+    }?;
+    if order == Order::C {
+        return Ok(cells);
+    }
+    let stored = |position: u64| {
+        let digit = |(rest, sum), (length, stride): (&u64, &u64)| (rest / length, sum + rest % length * stride);
+        shape.iter().zip(&strides).rev().fold((position, 0), digit).1
+    };
+    Ok((0..cells.len() as u64).map(|position| cells[stored(position) as usize]).collect())
+}
+
+/// The library trusts the header: it multiplies the shape unchecked, and its parser backtracks on nested brackets.
+fn check_header(bytes: &[u8]) -> Result<(), String> {
+    let text = bytes.get(if bytes.get(6) == Some(&1) { 10 } else { 12 }..).unwrap_or_default();
+    let header = String::from_utf8_lossy(text.split(|byte| *byte == b'\n').next().unwrap_or_default());
+    if header.matches(['(', '[', '{']).count() != 2 {
+        return Err("its header is not that of a plain array of numbers".into());
+    }
+    let shape = header.split(['(', ')']).nth(1).unwrap_or_default();
+    let mut lengths = shape.split(',').map(str::trim).filter(|length| !length.is_empty());
+    let size = lengths.try_fold(1u64, |size, length| size.checked_mul(length.parse::<u64>().ok()?.max(1)));
+    size.map(drop).ok_or_else(|| "its shape is not valid".into())
+}
+
+fn integer<T: Into<i128>>(value: T) -> Number {
+    Number::Integer(value.into())
+}
+
+fn convert<T: Deserialize>(
+    file: NpyFile<&[u8]>,
+    coding: Coding,
+    number: impl Fn(T) -> Number,
+) -> Result<Vec<u32>, String> {
+    let mut cells = Vec::new();
+    for item in file.data().map_err(|error| error.to_string())? {
+        let cell = item.map_err(|_| "it is cut short".to_owned()).and_then(|item| coding.cell(number(item)));
+        cells.push(cell.map_err(|why| format!("{why} at item {}", cells.len()))?);
+    }
+    Ok(cells)
+}
+
+pub fn write(out: &mut dyn Write, cells: &[u32], shape: &[u64], coding: Coding) -> io::Result<()> {
+    fn array<T: AutoSerialize>(out: &mut dyn Write, shape: &[u64], items: impl Iterator<Item = T>) -> io::Result<()> {
+        let mut writer = WriteOptions::new().default_dtype().shape(shape).writer(out).begin_nd()?;
+        writer.extend(items).and_then(|()| writer.finish())
+    }
+    let cells = cells.iter().copied();
+    match coding.word {
+        Word::I8 => array(out, shape, cells.map(|cell| cell as i8)),
+        Word::I32 => array(out, shape, cells.map(|cell| cell as i32)),
+        Word::F32 if coding.raw => array(out, shape, cells),
+        Word::F32 => array(out, shape, cells.map(f32::from_bits)),
+    }
+}
