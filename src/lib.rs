@@ -3,10 +3,13 @@
 pub mod access;
 pub mod backend;
 pub mod files;
+mod hash;
 pub mod imports;
+pub mod judge;
 pub mod limits;
 pub mod oracle;
 mod source;
+pub mod tasks;
 pub mod trace;
 pub mod words;
 

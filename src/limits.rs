@@ -2,6 +2,8 @@
 
 /// Bytes in one file, once unpacked.
 pub const FILE_BYTES: u64 = 1 << 30;
+/// Seeds in one judgement.
+pub const SEEDS: u64 = 1 << 20;
 /// Steps of closed-form scoring, each about as dear as pricing one row of a footprint.
 pub const SCORING_STEPS: u64 = 2_000_000_000;
 /// Instructions and loop iterations that `expand` writes or `check` compares.

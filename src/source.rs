@@ -3,6 +3,7 @@
 use crate::files;
 use crate::imports::Imports;
 use crate::oracle::{self, Observer};
+use crate::tasks::Task;
 use crate::trace::Trace;
 use rung_lang::source::Sources;
 use rung_lang::{Cause, Program, Result, Schedule, Settings, Word};
@@ -58,6 +59,9 @@ impl Source {
             (_, Some((name, _))) => return Err(Cause::Usage.error(format!("this file has no parameter `{name}`"))),
             (Source::Trace(sources), None) => Subject::Trace(Trace::read(sources.clone(), word)?),
         };
+        if let Subject::Program(program) = &subject {
+            Task::of(program)?;
+        }
         match subject.word().zip(word) {
             Some((own, asked)) if own != asked => {
                 Err(Cause::Usage.error(format!("this program's word is {}, not {}", own.name(), asked.name())))
@@ -72,6 +76,20 @@ impl Subject {
         match self {
             Subject::Program(program) => Some(program.word),
             Subject::Trace(trace) => trace.word,
+        }
+    }
+
+    pub fn task(&self) -> Option<Task> {
+        match self {
+            Subject::Program(program) => Task::of(program).ok().flatten(),
+            Subject::Trace(trace) => trace.task,
+        }
+    }
+
+    pub fn set_task(&mut self, task: Task) {
+        match self {
+            Subject::Program(program) => program.task = Some((task.name().into(), Default::default())),
+            Subject::Trace(trace) => trace.task = Some(task),
         }
     }
 

@@ -27,6 +27,8 @@ pub enum Cause {
     Unsupported,
     /// The program stopped while running.
     Run,
+    /// The program does not solve its task.
+    Task,
     /// Two methods that must agree did not.
     Mismatch,
     /// The fault is in the request and not in the program.
@@ -171,6 +173,7 @@ impl Cause {
             Cause::Limit => "limit",
             Cause::Unsupported => "unsupported",
             Cause::Run => "run",
+            Cause::Task => "task",
             Cause::Mismatch => "mismatch",
             Cause::Usage => "usage",
             Cause::Closed => "closed",

@@ -1,6 +1,7 @@
 //! The command line. Each command parses its options, calls the library and presents the result.
 
 mod expand;
+mod judge;
 mod options;
 mod output;
 mod progress;
@@ -26,6 +27,7 @@ struct Arguments {
 enum Command {
     Expand(expand::Expand),
     Run(run::Run),
+    Judge(judge::Judge),
 }
 
 pub fn main() -> ExitCode {
@@ -41,6 +43,7 @@ pub fn main() -> ExitCode {
     let outcome = match arguments.command {
         Command::Expand(command) => command.run(output),
         Command::Run(command) => command.run(output),
+        Command::Judge(command) => command.run(output),
     };
     outcome.unwrap_or_else(|error| output.fail(&error))
 }

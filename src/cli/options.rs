@@ -1,18 +1,23 @@
 //! Options that several commands share.
 
 use clap::Args;
-use rung::{Result, Settings, Source, Subject, Word};
+use rung::judge::{Entry, Terms};
+use rung::tasks::Task;
+use rung::{Result, Settings, Subject, Word};
 use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Input {
-    /// A .rung schedule, an .ir trace or a loop JSON, plain or gzipped; `-` is standard input
+    /// A .rung schedule, an .ir trace or a loop JSON, plain or gzipped, or an entry's .yaml manifest; `-` is standard input
     pub file: PathBuf,
     #[command(flatten)]
     pub parameters: Parameters,
     /// The arithmetic of a trace: i8, i32 or f32
     #[arg(long, value_parser = word)]
     pub word: Option<Word>,
+    /// What the program must compute, which also gives a trace its word and the default machine
+    #[arg(long)]
+    pub task: Option<String>,
 }
 
 #[derive(Args)]
@@ -24,7 +29,12 @@ pub struct Parameters {
 
 impl Input {
     pub fn load(&self) -> Result<Subject> {
-        Source::open(&self.file)?.load(&self.parameters.settings(), self.word)
+        Ok(self.entry_with(Terms::default())?.subject)
+    }
+
+    pub fn entry_with(&self, terms: Terms) -> Result<Entry> {
+        let task = self.task.as_deref().map(Task::named).transpose()?;
+        Entry::open(&self.file, Terms { settings: self.parameters.settings(), word: self.word, task, ..terms })
     }
 }
 

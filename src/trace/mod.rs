@@ -18,6 +18,7 @@ pub struct Trace {
     pub sources: Arc<Sources>,
     /// The format names none, and a score needs none.
     pub word: Option<Word>,
+    pub task: Option<crate::tasks::Task>,
     pub tally: Box<Tally>,
 }
 
@@ -25,7 +26,7 @@ impl Trace {
     pub fn read(sources: Arc<Sources>, word: Option<Word>) -> Result<Trace> {
         let mut checker = Checker(Box::default());
         reader::read(&sources.file(FileId(0)).text, word, &mut checker).map_err(|error| error.within(&sources))?;
-        Ok(Trace { sources, word, tally: checker.0 })
+        Ok(Trace { sources, word, task: None, tally: checker.0 })
     }
 
     pub fn replay(&self, observer: &mut impl Observer) -> Result<()> {

@@ -1,0 +1,121 @@
+//! The YAML file that makes a schedule an entry.
+
+use crate::files;
+use rung_lang::source::{Sources, Span};
+use rung_lang::{Cause, Result};
+use serde::Deserialize;
+use serde::de::{Deserializer, Error};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use yaml_serde::{Mapping, Value};
+
+/// Rises when a key changes its meaning or goes away.
+const VERSION: u32 = 1;
+const MOST_BYTES: usize = 1 << 16;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a manifest, with keys such as `schedule` and `task`")]
+pub struct Manifest {
+    #[serde(rename = "version", default, deserialize_with = "version")]
+    _version: (),
+    pub name: Option<String>,
+    #[serde(rename = "description")]
+    _description: Option<String>,
+    /// As written it is relative to the manifest, and once read to the working folder.
+    #[serde(deserialize_with = "schedule")]
+    pub schedule: PathBuf,
+    #[serde(default, alias = "params", deserialize_with = "parameters")]
+    pub parameters: Vec<(String, String)>,
+    pub task: Option<String>,
+    #[serde(default, deserialize_with = "scalars")]
+    pub band: Option<String>,
+    #[serde(default, deserialize_with = "scalars")]
+    pub seeds: Option<String>,
+    #[serde(default, alias = "author", deserialize_with = "authors")]
+    pub authors: Vec<String>,
+}
+
+impl Manifest {
+    /// For a program that has none.
+    pub fn of(schedule: &Path) -> Manifest {
+        Manifest { schedule: schedule.into(), ..Manifest::default() }
+    }
+
+    pub fn is_at(path: &Path) -> bool {
+        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"))
+    }
+
+    pub fn read(path: &Path) -> Result<Manifest> {
+        let text = files::read_text(path)?;
+        if text.len() > MOST_BYTES {
+            return Err(
+                Cause::Limit.error(format!("the manifest {} is longer than {MOST_BYTES} bytes", path.display()))
+            );
+        }
+        let mut manifest: Manifest = yaml_serde::from_str(&text).map_err(|error| {
+            let diagnostic = Cause::Syntax.error(format!("in the manifest {}: {error}", path.display()));
+            let Some(place) = error.location().filter(|place| text.is_char_boundary(place.index())) else {
+                return diagnostic;
+            };
+            let mut sources = Sources::default();
+            let file = sources.add(path.display().to_string(), text.clone());
+            diagnostic.at(Span::new(file, place.index(), place.index())).within(&Arc::new(sources))
+        })?;
+        manifest.schedule = path.with_file_name(&manifest.schedule);
+        Ok(manifest)
+    }
+}
+
+fn version<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<(), D::Error> {
+    match u32::deserialize(reader)? {
+        VERSION => Ok(()),
+        other => Err(Error::custom(format!("its version is {other}, and this rung reads version {VERSION}"))),
+    }
+}
+
+/// A manifest is untrusted, and must not make the judge quote just any file in an error.
+fn schedule<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<PathBuf, D::Error> {
+    let name = String::deserialize(reader)?;
+    if super::is_program(&name) {
+        Ok(name.into())
+    } else {
+        Err(Error::custom(format!("`{name}` is not a .rung, .ir or .json file")))
+    }
+}
+
+fn parameters<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Vec<(String, String)>, D::Error> {
+    let pairs = Option::<Mapping>::deserialize(reader)?.unwrap_or_default();
+    pairs.iter().map(|(name, value)| Ok((expression(name)?, expression(value)?))).collect()
+}
+
+/// One value, or a list's values between commas.
+fn scalars<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Option<String>, D::Error> {
+    match Value::deserialize(reader)? {
+        Value::Null => Ok(None),
+        Value::Sequence(items) => Ok(Some(expressions(&items)?.join(","))),
+        value => expression(&value).map(Some),
+    }
+}
+
+fn authors<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Vec<String>, D::Error> {
+    match Value::deserialize(reader)? {
+        Value::Null => Ok(Vec::new()),
+        Value::Sequence(items) => expressions(&items),
+        value => expressions(&[value]),
+    }
+}
+
+/// A value as `-p` would take it.
+fn expression<E: Error>(value: &Value) -> std::result::Result<String, E> {
+    match value {
+        Value::String(text) => Ok(text.clone()),
+        Value::Number(number) => Ok(number.to_string()),
+        Value::Bool(truth) => Ok(u8::from(*truth).to_string()),
+        Value::Sequence(items) => Ok(format!("[{}]", expressions(items)?.join(", "))),
+        _ => Err(E::custom("expected a number, a text or a list")),
+    }
+}
+
+fn expressions<E: Error>(values: &[Value]) -> std::result::Result<Vec<String>, E> {
+    values.iter().map(expression).collect()
+}
