@@ -159,9 +159,6 @@ impl Audit {
         if let Some(old) = self.live.iter().map(|id| program.buffer(*id)).find(overlaps) {
             return Err(Cause::Overlap.error(format!("`{}` overlaps `{}`", new.name, old.name)).at(new.span));
         }
-        if program.temporaries.iter().any(|address| (new.cells().low..=new.cells().high).contains(&address.value())) {
-            return Err(Cause::Overlap.error(format!("`{}` overlaps a temporary", new.name)).at(new.span));
-        }
         self.live.push(id);
         self.lives_begun += 1;
         self.lives[id.0 as usize] = self.lives_begun;
@@ -187,7 +184,14 @@ impl Audit {
     }
 
     fn write(&mut self, program: &Program, cell: Cell, op: Op) -> Result<()> {
-        let Some(id) = cell.buffer else { return Ok(()) };
+        let Some(id) = cell.buffer else {
+            // A buffer may lie on a temporary that nothing uses during its life.
+            let covers = |buffer: &&Buffer| (buffer.cells().low..=buffer.cells().high).contains(&cell.address);
+            return match self.live.iter().map(|id| program.buffer(*id)).find(covers) {
+                Some(buffer) => Err(Cause::Overlap.error(format!("`{}` overlaps a temporary", buffer.name))),
+                None => Ok(()),
+            };
+        };
         let (written, life) = self.state(program, cell, id)?;
         if written && op == Op::Input {
             return Err(fault(Cause::Overlap, program.buffer(id), cell, "is an input twice"));
