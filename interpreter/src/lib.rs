@@ -14,20 +14,21 @@
 //! ```
 
 mod arithmetic;
+mod assembler;
 mod code;
 mod layout;
 mod memory;
 mod processor;
+mod registers;
 mod tape;
 mod translate;
-mod walk;
 
 pub use memory::{DENSE_BYTES, SPARSE_CELLS};
 
 use arithmetic::Element;
 use code::Code;
-use memory::{Dense, Memory, Sparse};
-use processor::Processor;
+use memory::{Sparse, dense};
+use processor::execute;
 use rung_lang::{Diagnostic, Program, Result, Word};
 use std::sync::atomic::AtomicU64;
 use tape::Tapes;
@@ -49,7 +50,7 @@ impl Interpreter {
 
     /// Runs one instance, and adds the instructions executed to `progress` as it goes.
     pub fn run(&self, input: &[u32], progress: &AtomicU64) -> Result<Vec<u32>> {
-        match self.code.word {
+        match self.code.shell.word {
             Word::I8 => self.alone::<i8>(input, progress),
             Word::I32 => self.alone::<i32>(input, progress),
             Word::F32 => self.alone::<f32>(input, progress),
@@ -73,7 +74,7 @@ impl Interpreter {
         let words = inputs.len().checked_div(count).unwrap_or(0);
         assert_eq!(words * count, inputs.len(), "instances have inputs of one length");
         let batch = Batch { interpreter: self, inputs, words, count, progress };
-        match self.code.word {
+        match self.code.shell.word {
             _ if self.lanes() == 1 || count == 1 => batch.one_by_one(0..count),
             Word::I8 => batch.in_lanes::<i8, LANE_BYTES>(),
             Word::I32 => batch.in_lanes::<i32, { LANE_BYTES / 4 }>(),
@@ -82,20 +83,17 @@ impl Interpreter {
     }
 
     fn cell_bytes(&self) -> usize {
-        if self.code.word == Word::I8 { 1 } else { 4 }
+        if self.code.shell.word == Word::I8 { 1 } else { 4 }
     }
 
     fn alone<T: Element>(&self, input: &[u32], progress: &AtomicU64) -> Result<Vec<u32>> {
-        fn on<T: Element>(memory: impl Memory<[T; 1]>, code: &Code, input: &[u32], at: &AtomicU64) -> Result<Vec<u32>> {
-            let (mut processor, mut output) = (Processor { memory, tapes: Tapes::default() }, Vec::new());
-            processor.tapes.load(input, 1);
-            walk::walk(code, &mut processor, 1, at)?;
-            processor.tapes.unload(&mut output).map(|()| output)
-        }
-        match Dense::new(self.code.cells) {
-            Some(memory) => on::<T>(memory, &self.code, input, progress),
-            None => on::<T>(Sparse::default(), &self.code, input, progress),
-        }
+        let (mut tapes, mut output) = (Tapes::<T, 1>::default(), Vec::new());
+        tapes.load(input, 1);
+        match dense(self.code.cells) {
+            Some(mut cells) => execute(&self.code, &mut cells[..], &mut tapes, progress),
+            None => execute(&self.code, Sparse(Default::default()), &mut tapes, progress),
+        }?;
+        tapes.unload(&mut output).map(|()| output)
     }
 }
 
@@ -122,14 +120,14 @@ impl Batch<'_> {
 
     fn in_lanes<T: Element, const N: usize>(&self) -> Many {
         let code = &self.interpreter.code;
-        let Some(memory) = Dense::<[T; N]>::new(code.cells) else { return self.one_by_one(0..self.count) };
+        let Some(mut cells) = dense::<[T; N]>(code.cells) else { return self.one_by_one(0..self.count) };
         // A checked program writes each cell before it reads it, so one group need not clear up for the next.
-        let (mut processor, mut outputs) = (Processor { memory, tapes: Tapes::default() }, Vec::new());
+        let (mut tapes, mut outputs) = (Tapes::default(), Vec::new());
         for first in (0..self.count).step_by(N) {
             let group = N.min(self.count - first);
-            processor.tapes.load(&self.inputs[first * self.words..][..group * self.words], group);
-            let ended = walk::walk(code, &mut processor, group, self.progress);
-            if ended.and_then(|()| processor.tapes.unload(&mut outputs)).is_err() {
+            tapes.load(&self.inputs[first * self.words..][..group * self.words], group);
+            let ended = execute(code, &mut cells[..], &mut tapes, self.progress);
+            if ended.and_then(|()| tapes.unload(&mut outputs)).is_err() {
                 // Any lane stops them all, and it may not be the first instance that would stop.
                 outputs.extend(self.one_by_one(first..first + group)?);
             }

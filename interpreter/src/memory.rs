@@ -10,39 +10,22 @@ pub const DENSE_BYTES: u64 = 1 << 33;
 pub const SPARSE_CELLS: usize = 1 << 24;
 
 pub trait Memory<V> {
-    /// What a processor holds while it executes, which for an array is a slice that stays in registers.
-    fn cells(&mut self) -> impl Cells<V>;
+    fn get(&self, address: i64) -> V;
+    fn set(&mut self, address: i64, value: V);
 
     fn check(&self) -> Result<()> {
         Ok(())
     }
 }
 
-pub trait Cells<V> {
-    fn get(&self, address: i64) -> V;
-    fn set(&mut self, address: i64, value: V);
+pub struct Sparse<V>(pub FxHashMap<i64, V>);
+
+pub fn dense<V: Pod>(cells: u64) -> Option<Vec<V>> {
+    let cells = (cells <= DENSE_BYTES / size_of::<V>() as u64).then_some(cells.try_into().ok()?)?;
+    bytemuck::try_zeroed_vec(cells).ok()
 }
 
-pub struct Dense<V>(Vec<V>);
-
-#[derive(Default)]
-pub struct Sparse<V>(FxHashMap<i64, V>);
-
-impl<V: Pod> Dense<V> {
-    pub fn new(cells: u64) -> Option<Dense<V>> {
-        let cells = (cells <= DENSE_BYTES / size_of::<V>() as u64).then_some(cells.try_into().ok()?)?;
-        bytemuck::try_zeroed_vec(cells).ok().map(Dense)
-    }
-}
-
-impl<V: Pod> Memory<V> for Dense<V> {
-    #[inline(always)]
-    fn cells(&mut self) -> impl Cells<V> {
-        &mut self.0[..]
-    }
-}
-
-impl<V: Pod> Cells<V> for &mut [V] {
+impl<V: Pod> Memory<V> for &mut [V] {
     #[inline(always)]
     fn get(&self, address: i64) -> V {
         self[address as usize]
@@ -55,10 +38,6 @@ impl<V: Pod> Cells<V> for &mut [V] {
 }
 
 impl<V: Pod> Memory<V> for Sparse<V> {
-    fn cells(&mut self) -> impl Cells<V> {
-        self
-    }
-
     fn check(&self) -> Result<()> {
         if self.0.len() <= SPARSE_CELLS {
             return Ok(());
@@ -67,9 +46,7 @@ impl<V: Pod> Memory<V> for Sparse<V> {
             format!("the buffers are too large to hold, and the run writes over {SPARSE_CELLS} of their cells");
         Err(Cause::Limit.error(message).hint(format!("a run holds at most {} GiB of buffers", DENSE_BYTES >> 30)))
     }
-}
 
-impl<V: Pod> Cells<V> for &mut Sparse<V> {
     fn get(&self, address: i64) -> V {
         self.0.get(&address).copied().unwrap_or(V::zeroed())
     }

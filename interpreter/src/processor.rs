@@ -1,135 +1,231 @@
 //! Executes steps: the inner loop of the interpreter.
 
 use crate::arithmetic::{Element, bitwise, compare, select, zip};
-use crate::code::{Action, Code, Cursor, Step};
-use crate::memory::{Cells, Memory};
+use crate::code::{Action, Code, Cursor, Cursors, Function, STRETCH};
+use crate::memory::Memory;
 use crate::tape::{Tapes, exhausted};
-use crate::walk::advance;
-use rung_lang::{Cause, Diagnostic, Result};
+use rung_lang::{Cause, Result};
+use std::sync::atomic::{AtomicU64, Ordering};
 
-/// A processor of any word, lanes and memory.
-pub trait Execute {
-    /// Runs the steps `trips` times, and advances the cursors after each.
-    fn execute(&mut self, code: &Code, steps: &[Step], trips: u64, cursors: &[Cursor], at: &mut [i64]) -> Result<()>;
-    fn skip(&mut self, words: u64) -> Result<()>;
-    /// The value in the first lane.
-    fn cell(&mut self, address: i64) -> u32;
-    fn check_memory(&self) -> Result<()>;
-}
-
-pub struct Processor<'a, M, T, const N: usize> {
-    pub memory: M,
-    pub tapes: Tapes<'a, T, N>,
-}
-
-impl<M: Memory<[T; N]>, T: Element, const N: usize> Execute for Processor<'_, M, T, N> {
-    fn execute(&mut self, code: &Code, steps: &[Step], trips: u64, cursors: &[Cursor], at: &mut [i64]) -> Result<()> {
-        if N == 1 {
-            execute(self, code, steps, trips, cursors, at)
-        } else {
-            execute_wide(self, code, steps, trips, cursors, at)
+/// A `match` on an action. `$run` is the macro that runs an instruction which only computes, given its reads and
+/// writes; other arms follow. These are macros since a closure that is not inlined would lose the vector instructions.
+macro_rules! compute {
+    ($action:expr, $run:ident, $read:ident, $write:ident, { $($others:tt)* }) => {
+        match $action {
+            Action::Add => $run!($write!(0, T::add($read!(1), $read!(2)))),
+            Action::Sub => $run!($write!(0, T::sub($read!(1), $read!(2)))),
+            Action::Mul => $run!($write!(0, T::mul($read!(1), $read!(2)))),
+            Action::And => $run!($write!(0, bitwise($read!(1), $read!(2), |a, b| a & b))),
+            Action::Or => $run!($write!(0, bitwise($read!(1), $read!(2), |a, b| a | b))),
+            Action::Xor => $run!($write!(0, bitwise($read!(1), $read!(2), |a, b| a ^ b))),
+            Action::Equal => $run!($write!(0, compare($read!(1), $read!(2), |a, b| a.cell() == b.cell()))),
+            Action::Unequal => $run!($write!(0, compare($read!(1), $read!(2), |a, b| a.cell() != b.cell()))),
+            Action::Less => $run!($write!(0, compare($read!(1), $read!(2), |a, b| a < b))),
+            Action::AtMost => $run!($write!(0, compare($read!(1), $read!(2), |a, b| a <= b))),
+            Action::Copy => $run!($write!(0, $read!(1))),
+            Action::Not => $run!($write!(0, bitwise($read!(1), $read!(1), |a, _| !a))),
+            Action::Abs => $run!($write!(0, zip($read!(1), $read!(1), |a, _| a.abs()))),
+            Action::Select => $run!($write!(0, select($read!(1), $read!(2), $read!(3)))),
+            Action::Set(cell) => $run!($write!(0, [T::from_cell(cell); N])),
+            Action::MulAdd => $run!({
+                let product = T::mul($read!(1), $read!(2));
+                $write!(0, product);
+                $write!(3, T::add($read!(3), product));
+            }),
+            Action::MulSub => $run!({
+                let product = T::mul($read!(1), $read!(2));
+                $write!(0, product);
+                $write!(3, T::sub($read!(3), product));
+            }),
+            $($others)*
         }
-    }
+    };
+}
 
-    fn skip(&mut self, words: u64) -> Result<()> {
-        self.tapes.skip(words).ok_or_else(exhausted)
-    }
-
-    fn cell(&mut self, address: i64) -> u32 {
-        self.memory.cells().get(address)[0].cell()
-    }
-
-    fn check_memory(&self) -> Result<()> {
-        self.memory.check()
+/// Runs the whole program on the instances that the tapes hold.
+#[multiversion::multiversion(targets("x86_64+avx+avx2"))]
+pub fn execute<M: Memory<[T; N]>, T: Element, const N: usize>(
+    code: &Code,
+    mut memory: M,
+    tapes: &mut Tapes<T, N>,
+    progress: &AtomicU64,
+) -> Result<()> {
+    let (steps, registers) = (&code.steps[..], &mut code.registers.clone()[..]);
+    let cursors = |Cursors(first, end)| &code.cursors[first as usize..end as usize];
+    let instances = tapes.instances() as u64;
+    let (mut next, mut executed) = (code.start as usize, 0u64);
+    loop {
+        let step = &steps[next];
+        next = next.wrapping_add(1);
+        macro_rules! value {
+            ($operand:literal) => {
+                step.operands[$operand].value(registers)
+            };
+        }
+        macro_rules! read {
+            ($operand:literal) => {
+                memory.get(value!($operand))
+            };
+        }
+        macro_rules! write {
+            ($operand:literal, $cell:expr) => {{
+                let cell = $cell;
+                memory.set(value!($operand), cell);
+                executed = executed.wrapping_add(1);
+            }};
+        }
+        macro_rules! target {
+            () => {
+                registers[step.operands[0].register as usize]
+            };
+        }
+        macro_rules! report {
+            ($least:expr) => {
+                if executed >= $least {
+                    progress.fetch_add(std::mem::take(&mut executed) * instances, Ordering::Relaxed);
+                    memory.check()?;
+                }
+            };
+        }
+        macro_rules! once {
+            ($work:expr) => {
+                $work
+            };
+        }
+        compute!(step.action, once, read, write, {
+            Action::Div(site) => match T::div(read!(1), read!(2)) {
+                Some(quotient) => write!(0, quotient),
+                None => return Err(code.locate(Cause::Run.error("division by zero"), site, registers)),
+            },
+            Action::Evaluate(constant) => write!(0, [T::from_cell(evaluate(code, constant, registers)); N]),
+            Action::Recv(site) => match tapes.receive() {
+                Some(word) => write!(0, word),
+                None => return Err(code.locate(exhausted(), site, registers)),
+            },
+            Action::Send => {
+                tapes.send(read!(1));
+                executed = executed.wrapping_add(1);
+            }
+            Action::Mode { arms, site } => match read!(1)[0].cell() {
+                arm if arm < arms => next += arm as usize,
+                arm => {
+                    let error = Cause::Run.error(format!("the selector is {}, outside 0..{arms}", arm as i32));
+                    return Err(code.locate(error, site, registers));
+                }
+            },
+            Action::Skip(site) => match tapes.skip(value!(1) as u64) {
+                Some(()) => executed += value!(1) as u64,
+                None => return Err(code.locate(exhausted(), site, registers)),
+            },
+            Action::Sweep { trips } => {
+                let (body, trips) = (&steps[next], trips.value(registers).max(0) as u64);
+                let [a, b, c, d] = &body.operands;
+                let first = [a.value(registers), b.value(registers), c.value(registers), d.value(registers)];
+                let [a, b, c, d] = &step.operands;
+                sweep(body.action, first, [a.offset, b.offset, c.offset, d.offset], trips, &mut memory);
+                let fused = matches!(body.action, Action::MulAdd | Action::MulSub);
+                (next, executed) = (next.wrapping_add(1), executed.wrapping_add(trips << u8::from(fused)));
+                report!(STRETCH);
+            }
+            Action::Enter { exit, .. } if value!(1) <= 0 => next = exit as usize,
+            Action::Enter { cursors: own, .. } => {
+                target!() = 0;
+                for cursor in cursors(own) {
+                    registers[cursor.register as usize] = registers[cursor.parent as usize];
+                }
+            }
+            Action::Next { cursors: own, body } => {
+                let count = target!().wrapping_add(1);
+                if count < value!(1) {
+                    (target!(), next) = (count, body as usize);
+                    for cursor in cursors(own) {
+                        let register = &mut registers[cursor.register as usize];
+                        *register = register.wrapping_add(cursor.stride);
+                    }
+                    report!(STRETCH);
+                }
+            }
+            Action::Let { function, cursors: own } => {
+                target!() = match function {
+                    Function::Min => value!(1).min(value!(2)),
+                    Function::Max => value!(1).max(value!(2)),
+                    Function::Quotient => value!(1).div_euclid(value!(2)),
+                    Function::Map(map) => map.apply(value!(1), value!(2), value!(3)),
+                };
+                place(cursors(own), registers);
+            }
+            Action::Move => target!() = value!(1),
+            Action::Place(own) => place(cursors(own), registers),
+            Action::Jump(to) => next = to as usize,
+            Action::JumpOnNegative { when, to } if (value!(1) < 0) == when => next = to as usize,
+            Action::JumpOnZero { when, to } if (value!(1) == 0) == when => next = to as usize,
+            Action::JumpOnNegative { .. } | Action::JumpOnZero { .. } => {}
+            Action::Call { entry, .. } => (target!(), next) = (next as i64, entry as usize),
+            Action::Return => {
+                next = target!() as usize;
+                report!(STRETCH);
+            }
+            Action::Halt => {
+                report!(1);
+                return Ok(());
+            }
+        })
     }
 }
 
-#[multiversion::multiversion(targets("x86_64+avx+avx2"))]
-fn execute_wide<M: Memory<[T; N]>, T: Element, const N: usize>(
-    processor: &mut Processor<M, T, N>,
-    code: &Code,
-    steps: &[Step],
+/// Repeats one instruction, with its addresses in the host's registers.
+#[inline(always)]
+fn sweep<T: Element, const N: usize>(
+    action: Action,
+    mut at: [i64; 4],
+    strides: [i32; 4],
     trips: u64,
-    cursors: &[Cursor],
-    registers: &mut [i64],
-) -> Result<()> {
-    execute(processor, code, steps, trips, cursors, registers)
+    memory: &mut impl Memory<[T; N]>,
+) {
+    macro_rules! read {
+        ($operand:literal) => {
+            memory.get(at[$operand])
+        };
+    }
+    macro_rules! write {
+        ($operand:literal, $cell:expr) => {{
+            let cell = $cell;
+            memory.set(at[$operand], cell);
+        }};
+    }
+    macro_rules! repeated {
+        ($work:expr) => {
+            for _ in 0..trips {
+                $work;
+                for operand in 0..4 {
+                    at[operand] = at[operand].wrapping_add(strides[operand].into());
+                }
+            }
+        };
+    }
+    // A dot product would otherwise wait for its total to pass through memory on each trip.
+    if action == Action::MulAdd && strides[0] == 0 && strides[3] == 0 && at[0] != at[3] && trips > 0 {
+        let mut total = read!(3);
+        return repeated!({
+            let product = T::mul(read!(1), read!(2));
+            total = T::add(total, product);
+            write!(0, product);
+            write!(3, total);
+        });
+    }
+    compute!(action, repeated, read, write, { _ => unreachable!("a sweep only computes") })
 }
 
 #[inline(always)]
-fn execute<M: Memory<[T; N]>, T: Element, const N: usize>(
-    Processor { memory, tapes }: &mut Processor<M, T, N>,
-    code: &Code,
-    steps: &[Step],
-    trips: u64,
-    cursors: &[Cursor],
-    registers: &mut [i64],
-) -> Result<()> {
-    let mut cells = memory.cells();
-    for _ in 0..trips {
-        for step in steps {
-            // Macros, since a closure that is not inlined would lose the vector instructions.
-            macro_rules! read {
-                ($operand:literal) => {
-                    cells.get(step.operands[$operand].address(registers))
-                };
-            }
-            macro_rules! write {
-                ($operand:literal, $value:expr) => {{
-                    let value = $value;
-                    cells.set(step.operands[$operand].address(registers), value);
-                }};
-            }
-            match step.action {
-                Action::Add => write!(0, T::add(read!(1), read!(2))),
-                Action::Sub => write!(0, T::sub(read!(1), read!(2))),
-                Action::Mul => write!(0, T::mul(read!(1), read!(2))),
-                Action::Div(span) => match T::div(read!(1), read!(2)) {
-                    Some(quotient) => write!(0, quotient),
-                    None => return Err(zero_divisor().at(code.spans[span as usize])),
-                },
-                Action::And => write!(0, bitwise(read!(1), read!(2), |a, b| a & b)),
-                Action::Or => write!(0, bitwise(read!(1), read!(2), |a, b| a | b)),
-                Action::Xor => write!(0, bitwise(read!(1), read!(2), |a, b| a ^ b)),
-                Action::Equal => write!(0, compare(read!(1), read!(2), |a, b| a.cell() == b.cell())),
-                Action::Unequal => write!(0, compare(read!(1), read!(2), |a, b| a.cell() != b.cell())),
-                Action::Less => write!(0, compare(read!(1), read!(2), |a, b| a < b)),
-                Action::AtMost => write!(0, compare(read!(1), read!(2), |a, b| a <= b)),
-                Action::Copy => write!(0, read!(1)),
-                Action::Not => write!(0, bitwise(read!(1), read!(1), |a, _| !a)),
-                Action::Abs => write!(0, zip(read!(1), read!(1), |a, _| a.abs())),
-                Action::Select => write!(0, select(read!(1), read!(2), read!(3))),
-                Action::Set(cell) => write!(0, [T::from_cell(cell); N]),
-                Action::Evaluate(constant) => write!(0, [T::from_cell(evaluate(code, constant, registers)); N]),
-                Action::Recv(span) => match tapes.receive() {
-                    Some(word) => write!(0, word),
-                    None => return Err(exhausted().at(code.spans[span as usize])),
-                },
-                Action::Send => tapes.send(read!(1)),
-                Action::MulAdd => {
-                    let product = T::mul(read!(1), read!(2));
-                    write!(0, product);
-                    write!(3, T::add(read!(3), product));
-                }
-                Action::MulSub => {
-                    let product = T::mul(read!(1), read!(2));
-                    write!(0, product);
-                    write!(3, T::sub(read!(3), product));
-                }
-            }
-        }
-        advance(cursors, registers);
+fn place(cursors: &[Cursor], registers: &mut [i64]) {
+    for cursor in cursors {
+        let term = cursor.stride.wrapping_mul(registers[cursor.variable as usize]);
+        registers[cursor.register as usize] = registers[cursor.parent as usize].wrapping_add(term);
     }
-    Ok(())
 }
 
 #[inline(never)]
 fn evaluate(code: &Code, constant: u32, registers: &[i64]) -> u32 {
     let (constant, variables) = &code.constants[constant as usize];
-    constant.evaluate(&code.tables, &registers[*variables as usize..])
-}
-
-#[cold]
-fn zero_divisor() -> Diagnostic {
-    Cause::Run.error("division by zero")
+    constant.evaluate(&code.shell, &registers[*variables as usize..])
 }

@@ -33,6 +33,10 @@ impl<'a, T: Element, const N: usize> Tapes<'a, T, N> {
         self.output.clear();
     }
 
+    pub fn instances(&self) -> usize {
+        self.instances
+    }
+
     #[inline(always)]
     pub fn receive(&mut self) -> Option<[T; N]> {
         if N > 1 && (self.position - self.first) * N >= self.window.len() {

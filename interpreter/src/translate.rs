@@ -1,205 +1,239 @@
-//! From a `Program` to `Code`. Short loops are unrolled and short procedures inlined, so that inner loops are flat.
+//! From a `Program` to `Code`. Short loops are unrolled, and short procedures inlined.
 
+use crate::assembler::Assembler;
 use crate::code::*;
 use crate::layout::Layout;
-use rung_lang::affine::{Index, Var};
-use rung_lang::program::{self, Constant, Instruction, LoopKind, Node, Place, Proc, Root};
+use crate::registers::Registers;
+use rung_lang::affine::{Derived, Index, Test, Var};
+use rung_lang::program::{Call, Constant, Instruction, Loop, LoopKind, Node, Place, Proc, Root};
+use rung_lang::source::Span;
+use rung_lang::traced::Int;
 use rung_lang::{Op, Predicate, Program, Word};
-use rustc_hash::FxHashMap;
+use std::ops::Range;
 
-/// The most steps that replace one loop or call.
-const SHORT: usize = 32;
-/// The most that replace all of them together.
-const GROWTH: usize = 1 << 20;
+/// With fewer trips, a loop of one step is better unrolled.
+const SWEEP: u64 = 3;
 
 pub fn translate(program: &Program) -> Code {
-    let layout = Layout::of(program);
-    let mut tables = Program::flat(program.word, Vec::new(), Vec::new(), 0, program.sources.clone());
-    tables.tables = program.tables.clone();
-    let code = Code {
-        word: program.word,
+    let mut translator = Translator {
+        layout: Layout::of(program),
+        out: Assembler::default(),
+        registers: Registers::new(),
         routines: Vec::new(),
-        registers: 2,
-        cells: layout.cells,
-        has_modes: false,
+        views: 0,
+        here: Site::default(),
         constants: Vec::new(),
-        tables,
-        spans: Vec::new(),
-        sources: program.sources.clone(),
+        sites: Vec::new(),
+        loops: Vec::new(),
+        proc: program.main(),
     };
-    let mut translator =
-        Translator { code, layout, views: 0, variables: 0, scopes: Vec::new(), scope_of: Vec::new(), grown: 0 };
-    program.procs.iter().for_each(|proc| translator.routine(proc));
-    translator.code
+    translator.out.real = program.word == Word::F32;
+    program.each_proc().for_each(|(id, proc)| translator.routine(proc, id == program.main_id()));
+    let Translator { layout, out, registers, routines, constants, sites, loops, .. } = translator;
+    let mut shell = Program::flat(program.word, Vec::new(), Vec::new(), 0, program.sources.clone());
+    shell.tables = program.tables.clone();
+    Code {
+        has_modes: out.steps.iter().any(|step| matches!(step.action, Action::Mode { .. })),
+        steps: out.steps,
+        start: routines.last().expect("there is a top level").entry,
+        cursors: registers.cursors,
+        registers: registers.values,
+        cells: layout.cells,
+        constants,
+        sites,
+        loops,
+        shell,
+    }
 }
 
-struct Translator {
-    code: Code,
+struct Translator<'a> {
     layout: Layout,
+    out: Assembler,
+    registers: Registers,
+    routines: Vec<Routine>,
+    proc: &'a Proc,
+    /// The register of the procedure's first view.
+    views: Register,
+    here: Site,
+    constants: Vec<(Constant, Register)>,
+    sites: Vec<Site>,
+    loops: Vec<WrittenLoop>,
+}
+
+#[derive(Clone)]
+struct Routine {
+    entry: Label,
+    body: Range<usize>,
+    link: Register,
     views: Register,
     variables: Register,
-    /// One for the arguments, then one for each loop and `Let` in force.
-    scopes: Vec<Scope>,
-    /// For each variable.
-    scope_of: Vec<usize>,
-    grown: usize,
 }
 
-#[derive(Default)]
-struct Scope {
-    cursors: Vec<Cursor>,
-    /// By parent, variable and stride.
-    known: FxHashMap<(Register, Register, i64), Register>,
-}
-
-impl Translator {
-    fn routine(&mut self, proc: &Proc) {
-        self.views = self.allocate(proc.arguments.len());
-        self.variables = self.allocate(proc.ranges.len());
-        (self.scopes, self.scope_of) = (vec![Scope::default()], vec![0; proc.ranges.len()]);
-        let body = self.list(&proc.body);
-        let cursors = self.leave();
-        self.code.routines.push(Routine { views: self.views, variables: self.variables, cursors, body });
+impl<'a> Translator<'a> {
+    fn routine(&mut self, proc: &'a Proc, is_main: bool) {
+        let link = self.registers.allocate(1);
+        (self.proc, self.views) = (proc, self.registers.allocate(proc.arguments.len()));
+        self.registers.begin(proc);
+        let variables = self.registers.variables;
+        self.here = Site { variables, link: (!is_main).then_some(link), ..Site::default() };
+        let first = self.out.control(Action::Halt, &[]);
+        self.list(&proc.body);
+        let cursors = self.registers.leave();
+        self.out.steps[first].action = Action::Place(cursors);
+        let last = self.out.control(if is_main { Action::Halt } else { Action::Return }, &[link.into()]);
+        let entry = first as Label + Label::from(cursors.0 == cursors.1);
+        self.routines.push(Routine { entry, body: first + 1..last, link, views: self.views, variables });
     }
 
-    fn allocate(&mut self, registers: usize) -> Register {
-        self.code.registers += registers;
-        Register::try_from(self.code.registers - registers).expect("the size of a program is bounded")
-    }
-
-    fn enter(&mut self, var: Var) -> Register {
-        self.scope_of[var.index()] = self.scopes.len();
-        self.scopes.push(Scope::default());
-        self.variables + var.0
-    }
-
-    fn leave(&mut self) -> Vec<Cursor> {
-        self.scopes.pop().expect("a scope was entered").cursors
-    }
-
-    fn list(&mut self, nodes: &[Node]) -> Vec<Item> {
-        let mut items = Vec::new();
-        self.extend(&mut items, nodes);
-        items
-    }
-
-    fn extend(&mut self, items: &mut Vec<Item>, nodes: &[Node]) {
+    fn list(&mut self, nodes: &[Node]) {
         let mut lets = Vec::new();
         for node in nodes {
             match node {
-                Node::Instruction(instruction) => push(items, self.step(instruction)),
-                Node::Skip { words, span } => items.push(Item::Skip { words: words.clone().into(), span: *span }),
-                Node::Loop(repeat) => self.repeat(items, repeat),
-                Node::If { test, then, otherwise, .. } => {
-                    let (then, otherwise) = (self.list(then), self.list(otherwise));
-                    items.push(Item::If { test: test.clone().into(), then, otherwise });
+                Node::Instruction(instruction) => self.instruction(instruction),
+                Node::Skip { words, span } => {
+                    let (words, site) = (self.value(words), self.site(*span));
+                    self.out.control(Action::Skip(site), &[ZERO.into(), words]);
                 }
-                Node::Mode { selector, arms, span } => {
-                    self.code.has_modes = true;
-                    let arms = arms.iter().map(|arm| self.list(arm)).collect();
-                    items.push(Item::Mode { selector: self.operand(selector), arms, span: *span });
-                }
-                Node::Call(call) => self.call(items, call),
-                Node::Block(body) => self.extend(items, body),
-                Node::Let { var, value, .. } => {
-                    lets.push(items.len());
-                    items.push(Item::Let { register: self.enter(*var), value: value.clone(), cursors: Vec::new() });
-                }
+                Node::Loop(repeat) => self.repeat(repeat),
+                Node::If { test, then, otherwise, .. } => self.branch(test, then, otherwise),
+                Node::Mode { selector, arms, span } => self.mode(selector, arms, *span),
+                Node::Call(call) => self.call(call),
+                Node::Block(body) => self.list(body),
+                Node::Let { var, value, .. } => match self.proc.ranges[var.index()].as_point() {
+                    Some(value) => self.registers.fix(*var, value),
+                    None => lets.push(self.define(*var, value)),
+                },
                 Node::Declare(_) | Node::Claim(_) => {}
             }
         }
-        for at in lets.into_iter().rev() {
-            let Item::Let { cursors, .. } = &mut items[at] else { unreachable!("items stay in place") };
-            *cursors = self.leave();
+        for (step, function) in lets.into_iter().rev() {
+            self.out.steps[step].action = Action::Let { function, cursors: self.registers.leave() };
         }
     }
 
-    fn repeat(&mut self, items: &mut Vec<Item>, repeat: &program::Loop) {
-        let counter = self.enter(repeat.counter);
-        let body = self.list(&repeat.body);
-        let mut cursors = self.leave();
-        if body.is_empty() {
-            return;
-        }
-        let unrolled = repeat.trips.as_constant().and_then(|trips| {
-            self.copies(&body, trips.value().max(0) as usize, |trip, register| {
-                Some(match cursors.iter().find(|cursor| cursor.register == register) {
-                    Some(cursor) => (cursor.parent, cursor.stride.checked_mul(trip as i64)?),
-                    None => (register, 0),
-                })
-            })
-        });
-        if let Some(steps) = unrolled {
-            return steps.into_iter().for_each(|step| push(items, step));
-        }
-        cursors.insert(0, Cursor { register: counter, parent: ZERO, variable: counter, stride: 1 });
-        let index = if let LoopKind::Written(index) = &repeat.kind { Some((**index).clone()) } else { None };
-        items.push(Item::Loop(Loop { trips: repeat.trips.clone(), cursors, body, index }.into()));
+    /// Gives the step, which is completed once its cursors are known.
+    fn define(&mut self, var: Var, value: &Derived<Int>) -> (usize, Function) {
+        let mut sources: Vec<_> = value.operands().map(|operand| self.value(operand)).collect();
+        let (function, constant) = match value {
+            Derived::Min(..) => (Function::Min, 0),
+            Derived::Max(..) => (Function::Max, 0),
+            Derived::Quotient(_, divisor) => (Function::Quotient, divisor.value()),
+            Derived::Map { map, size, .. } => (Function::Map(*map), size.value()),
+        };
+        sources.push(self.value(&Index::of(constant)));
+        sources.insert(0, self.registers.enter(var).into());
+        (self.out.control(Action::Halt, &sources), function)
     }
 
-    fn call(&mut self, items: &mut Vec<Item>, call: &program::Call) {
-        let views: Vec<_> = call.views.iter().map(|view| self.operand(view)).collect();
-        let callee = call.callee.0 as usize;
-        if self.code.routines[callee].body.is_empty() {
+    fn repeat(&mut self, repeat: &Loop) {
+        let (trips, outer) = (self.value(&repeat.trips), self.here.within);
+        if let LoopKind::Written(index) = &repeat.kind {
+            self.here.within = Some(self.loops.len() as u32);
+            self.loops.push(WrittenLoop { name: index.0.clone(), index: index.1.clone(), within: outer });
+        }
+        let operands = [self.registers.enter(repeat.counter).into(), trips];
+        let first = self.out.control(Action::Halt, &operands);
+        self.list(&repeat.body);
+        let (cursors, body) = (self.registers.leave(), first + 1..self.out.steps.len());
+        self.here.within = outer;
+        let own = &self.registers.cursors[cursors.0 as usize..];
+        let most = self.proc.ranges[repeat.counter.index()].count();
+        if (SWEEP..=STRETCH).contains(&most) && self.out.sweep(first, trips, own).is_some() {
             return;
         }
-        let (first, body) = (self.code.routines[callee].views, std::mem::take(&mut self.code.routines[callee].body));
-        let inlined = self.copies(&body, 1, |_, register| match register {
+        let moved = |trip: usize, register| match own.iter().find(|cursor| cursor.register == register) {
+            Some(cursor) => Some((cursor.parent, cursor.stride.checked_mul(trip as i64)?)),
+            None => Some((register, 0)),
+        };
+        let is_known = trips.register == ZERO || body.is_empty();
+        match is_known.then(|| self.out.copies(body, trips.offset.max(0) as usize, moved)).flatten() {
+            Some(steps) => {
+                self.out.truncate(first);
+                steps.into_iter().for_each(|step| self.out.push(step));
+            }
+            None => {
+                self.out.control(Action::Next { cursors, body: first as Label + 1 }, &operands);
+                self.out.steps[first].action = Action::Enter { cursors, exit: self.out.label() };
+            }
+        }
+    }
+
+    fn branch(&mut self, test: &Test, then: &[Node], otherwise: &[Node]) {
+        let mut jumps = self.jumps_if(test, false);
+        self.list(then);
+        if !otherwise.is_empty() {
+            let past = vec![self.out.control(Action::Jump(0), &[])];
+            self.out.land(std::mem::replace(&mut jumps, past));
+            self.list(otherwise);
+        }
+        self.out.land(jumps);
+    }
+
+    /// Gives the jumps that are taken when the test has this outcome.
+    fn jumps_if(&mut self, test: &Test, outcome: bool) -> Vec<usize> {
+        let (action, value) = match test {
+            Test::NotNegative(value) => (Action::JumpOnNegative { when: !outcome, to: 0 }, value),
+            Test::Zero(value) => (Action::JumpOnZero { when: outcome, to: 0 }, value),
+            Test::Not(test) => return self.jumps_if(test, !outcome),
+            Test::And(a, b) | Test::Or(a, b) => {
+                let deciding = matches!(test, Test::Or(..));
+                let (early, late) = (self.jumps_if(a, deciding), self.jumps_if(b, outcome));
+                if deciding == outcome {
+                    return [early, late].concat();
+                }
+                self.out.land(early);
+                return late;
+            }
+        };
+        let value = self.value(value);
+        vec![self.out.control(action, &[ZERO.into(), value])]
+    }
+
+    fn mode(&mut self, selector: &Place, arms: &[Vec<Node>], span: Span) {
+        let (selector, site) = (self.address(selector), self.site(span));
+        self.out.control(Action::Mode { arms: arms.len() as u32, site }, &[ZERO.into(), selector]);
+        let starts: Vec<_> = arms.iter().map(|_| self.out.control(Action::Jump(0), &[])).collect();
+        let mut ends = Vec::new();
+        for (start, arm) in starts.into_iter().zip(arms) {
+            self.out.land([start]);
+            self.list(arm);
+            ends.push(self.out.control(Action::Jump(0), &[]));
+        }
+        self.out.land(ends);
+    }
+
+    fn call(&mut self, call: &Call) {
+        let views: Vec<_> = call.views.iter().map(|view| self.address(view)).collect();
+        let callee = self.routines[call.callee.0 as usize].clone();
+        let moved = |_, register| match register {
             ZERO => Some((ZERO, 0)),
-            _ => views.get((register - first) as usize).map(|view| (view.register, view.offset.into())),
-        });
-        self.code.routines[callee].body = body;
-        match inlined {
-            Some(steps) => steps.into_iter().for_each(|step| push(items, step)),
-            None => items.push(Item::Call { callee, views, scalars: call.scalars.clone(), span: call.span }),
+            _ => views.get((register - callee.views) as usize).map(|view| (view.register, view.offset.into())),
+        };
+        if let Some(steps) = self.out.copies(callee.body, 1, moved) {
+            return steps.into_iter().for_each(|step| self.out.push(step));
         }
+        let scalars: Vec<_> = call.scalars.iter().map(|scalar| self.value(scalar)).collect();
+        for (register, value) in (callee.views..).zip(views).chain((callee.variables..).zip(scalars)) {
+            self.out.control(Action::Move, &[register.into(), value]);
+        }
+        let site = self.site(call.span);
+        self.out.control(Action::Call { entry: callee.entry, site }, &[callee.link.into()]);
     }
 
-    /// Copies of a short, flat body, in which `moved` turns each register into another and an offset. A step that
-    /// can stop or that follows an index needs its loops and calls, and is not copied.
-    fn copies(
-        &mut self,
-        body: &[Item],
-        copies: usize,
-        moved: impl Fn(usize, Register) -> Option<(Register, i64)>,
-    ) -> Option<Vec<Step>> {
-        let [Item::Steps(Steps { steps, .. })] = body else { return None };
-        let size = steps.len().checked_mul(copies).filter(|size| *size <= SHORT && self.grown + size <= GROWTH)?;
-        let mut result = Vec::with_capacity(size);
-        for (copy, mut step) in (0..copies).flat_map(|copy| steps.iter().map(move |step| (copy, *step))) {
-            match step.action {
-                Action::Div(_) if self.code.word != Word::F32 => return None,
-                Action::Recv(_) | Action::Evaluate(_) => return None,
-                _ => {}
-            }
-            for operand in &mut step.operands {
-                let (register, offset) = moved(copy, operand.register)?;
-                *operand = Operand { register, offset: offset.checked_add(operand.offset.into())?.try_into().ok()? };
-            }
-            result.push(step);
-        }
-        self.grown += size;
-        Some(result)
-    }
-
-    fn step(&mut self, instruction: &Instruction) -> Step {
+    fn instruction(&mut self, instruction: &Instruction) {
         let mut operands = [Operand::default(); 4];
         for (operand, source) in operands[1..].iter_mut().zip(instruction.sources()) {
-            *operand = self.operand(source);
+            *operand = self.address(source);
         }
-        operands[0] = instruction.target().map_or(operands[0], |target| self.operand(target));
+        operands[0] = instruction.target().map_or(operands[0], |target| self.address(target));
         if matches!(instruction.op, Op::Cmp(Predicate::Gt | Predicate::Ge)) {
             operands.swap(1, 2);
         }
-        let mut span = || {
-            self.code.spans.push(instruction.span);
-            self.code.spans.len() as u32 - 1
-        };
         let action = match instruction.op {
             Op::Add => Action::Add,
             Op::Sub => Action::Sub,
             Op::Mul => Action::Mul,
-            Op::Div => Action::Div(span()),
+            Op::Div => Action::Div(self.site(instruction.span)),
             Op::And => Action::And,
             Op::Or => Action::Or,
             Op::Xor => Action::Xor,
@@ -212,57 +246,34 @@ impl Translator {
             Op::Abs => Action::Abs,
             Op::Select => Action::Select,
             Op::Set => self.set(instruction.constant.as_ref().expect("`set` has a constant")),
-            Op::Recv | Op::Input => Action::Recv(span()),
+            Op::Recv | Op::Input => Action::Recv(self.site(instruction.span)),
             Op::Send | Op::Output => Action::Send,
         };
-        Step { action, operands }
+        self.out.push(Step { action, operands });
     }
 
     fn set(&mut self, constant: &Constant) -> Action {
         if let Constant::Cell(cell) = constant {
             return Action::Set(*cell);
         }
-        self.code.constants.push((constant.clone(), self.variables));
-        Action::Evaluate(self.code.constants.len() as u32 - 1)
+        self.constants.push((constant.clone(), self.registers.variables));
+        Action::Evaluate(self.constants.len() as u32 - 1)
     }
 
-    fn operand(&mut self, place: &Place) -> Operand {
+    fn site(&mut self, span: Span) -> SiteId {
+        self.sites.push(Site { span, ..self.here });
+        self.sites.len() as SiteId - 1
+    }
+
+    fn value(&mut self, index: &Index) -> Operand {
+        self.registers.sum(ZERO, 0, index)
+    }
+
+    fn address(&mut self, place: &Place) -> Operand {
         match place.root {
-            Root::Buffer(id) => self.sum(ZERO, self.layout.buffer(id), &place.offset),
-            Root::Temporary(index) => self.sum(ZERO, self.layout.temporary(index), &place.offset),
-            Root::Argument(index) => self.sum(self.views + index, 0, &place.offset),
+            Root::Buffer(id) => self.registers.sum(ZERO, self.layout.buffer(id), &place.offset),
+            Root::Temporary(index) => self.registers.sum(ZERO, self.layout.temporary(index), &place.offset),
+            Root::Argument(index) => self.registers.sum(self.views + index, 0, &place.offset),
         }
     }
-
-    fn sum(&mut self, mut register: Register, start: i64, index: &Index) -> Operand {
-        let constant = start.wrapping_add(index.constant.value());
-        let offset = constant as i32;
-        if constant != offset.into() {
-            register = self.cursor(0, register, ONE, constant.wrapping_sub(offset.into()));
-        }
-        let mut terms: Vec<_> = index.terms().iter().map(|(var, stride)| (*var, stride.value())).collect();
-        terms.sort_by_key(|(var, _)| self.scope_of[var.index()]);
-        for (var, stride) in terms {
-            register = self.cursor(self.scope_of[var.index()], register, self.variables + var.0, stride);
-        }
-        Operand { register, offset }
-    }
-
-    fn cursor(&mut self, scope: usize, parent: Register, variable: Register, stride: i64) -> Register {
-        if let Some(register) = self.scopes[scope].known.get(&(parent, variable, stride)) {
-            return *register;
-        }
-        let register = self.allocate(1);
-        self.scopes[scope].known.insert((parent, variable, stride), register);
-        self.scopes[scope].cursors.push(Cursor { register, parent, variable, stride });
-        register
-    }
-}
-
-fn push(items: &mut Vec<Item>, step: Step) {
-    if !matches!(items.last(), Some(Item::Steps(_))) {
-        items.push(Item::Steps(Steps::default()));
-    }
-    let Some(Item::Steps(steps)) = items.last_mut() else { unreachable!("it was just pushed") };
-    steps.push(step);
 }
