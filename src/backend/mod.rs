@@ -1,5 +1,7 @@
 //! The ways to execute a program, and the choice among them. All give the reference interpreter's results.
 
+#[cfg(feature = "llvm")]
+mod compiled;
 mod interpreted;
 
 use crate::Subject;
@@ -50,7 +52,7 @@ impl Backend {
 
     /// The back ends of this build that need no GPU.
     pub fn on_host() -> &'static [Backend] {
-        &[Backend::Interp]
+        if cfg!(feature = "llvm") { &[Backend::Interp, Backend::Cpu] } else { &[Backend::Interp] }
     }
 
     /// The back end on the host that should finish `runs` runs first, compilation included.
@@ -62,6 +64,8 @@ impl Backend {
     pub fn prepare<'a>(self, subject: &'a Subject, word: Word) -> Result<Box<dyn Executable + 'a>> {
         match self {
             Backend::Interp => interpreted::prepare(subject, word),
+            #[cfg(feature = "llvm")]
+            Backend::Cpu => compiled::prepare(self, subject, word),
             _ => Err(Cause::Usage
                 .error(format!("this build has no `{}` back end", self.name()))
                 .hint("build with `--features llvm`, or use `--backend interp`")),

@@ -1,5 +1,7 @@
 //! Every integration test, in one binary so that the library is linked once.
 
 mod common;
+#[cfg(feature = "llvm")]
+mod compiled;
 mod interpreter;
 mod stdlib;

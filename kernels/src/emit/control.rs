@@ -1,0 +1,158 @@
+//! Statements.
+
+use super::values::{Built, Value};
+use super::{Emitter, Status, Target, Vector, function_name};
+use crate::ir::*;
+use inkwell::IntPredicate;
+use inkwell::basic_block::BasicBlock;
+use inkwell::values::InstructionOpcode;
+
+impl<'c> Emitter<'_, 'c> {
+    pub(super) fn body(&mut self, body: &[Stmt]) -> Built<()> {
+        body.iter().try_for_each(|stmt| self.statement(stmt))
+    }
+
+    fn statement(&mut self, stmt: &Stmt) -> Built<()> {
+        let code = self.code;
+        match stmt {
+            Stmt::Assign(target, value) => self.store(target, self.expression(value)?),
+            Stmt::Loop(repeat) => self.repeat(repeat),
+            Stmt::If(test, [then, otherwise]) => {
+                let holds = code.compare(IntPredicate::SGE, self.index(test, true)?, code.int(64, 0))?;
+                self.branch(holds, |this| this.body(then), |this| this.body(otherwise))
+            }
+            Stmt::Mode(selector, arms) => {
+                let selector = code.as_bits(self.load(selector)?)?;
+                self.raise(
+                    Status::Stopped,
+                    code.compare(IntPredicate::UGE, selector, code.int(32, arms.len() as i64))?,
+                )?;
+                let case = |arm| (code.int(32, arm as i64).into_int_value(), self.block());
+                let (cases, after) = ((0..arms.len()).map(case).collect::<Vec<_>>(), self.block());
+                code.builder.build_switch(selector.into_int_value(), after, &cases)?;
+                for ((_, block), arm) in cases.into_iter().zip(arms) {
+                    self.fill(block, |this| this.body(arm), after)?;
+                }
+                Ok(())
+            }
+            Stmt::Call(function, arguments) => {
+                let arguments = arguments.iter().map(|form| self.index(form, true));
+                let arguments = self.regions.map(Ok).into_iter().chain(arguments).map(|value| value.map(Into::into));
+                let arguments = arguments.collect::<Built<Vec<_>>>()?;
+                let callee = super::declare(code, self.options.target, &function_name(*function), arguments.len() - 3);
+                code.builder.build_call(callee, &arguments, "").map(drop)
+            }
+            Stmt::Barrier if self.options.target == Target::Ptx => {
+                code.intrinsic("llvm.nvvm.barrier0", &[], &[]).map(drop)
+            }
+            Stmt::Barrier => {
+                let (wait, thread) = self.simulated_barrier.expect("only a GPU kernel has barriers");
+                let signature = code.context.void_type().fn_type(&[thread.get_type().into()], false);
+                code.builder.build_indirect_call(signature, wait.into_pointer_value(), &[thread.into()], "").map(drop)
+            }
+        }
+    }
+
+    fn repeat(&mut self, repeat: &Loop) -> Built<()> {
+        let code = self.code;
+        let trips = self.index(&repeat.trips, true)?;
+        let surely_runs = self.unit.vars.lower(&repeat.trips) > 0;
+        let run = |this: &mut Self| match (repeat.style, repeat.trips.as_constant()) {
+            (Style::Lanes(lanes), count) => {
+                let active = || code.compare(IntPredicate::SLT, code.steps(64, lanes, 1), trips);
+                let mask = (count != Some(lanes.into())).then(active).transpose()?;
+                this.vector = Some(Vector { counter: repeat.counter, lanes, mask });
+                this.iteration(repeat, code.int(64, 0))?;
+                this.vector = None;
+                Ok(())
+            }
+            (Style::Unrolled, Some(count)) | (_, Some(count @ 1)) => {
+                (0..count).try_for_each(|count| this.iteration(repeat, code.int(64, count)))
+            }
+            _ => this.counted(repeat, code.int(64, 0), trips),
+        };
+        if surely_runs {
+            return run(self);
+        }
+        self.branch(code.compare(IntPredicate::SGT, trips, code.int(64, 0))?, run, |_| Ok(()))
+    }
+
+    /// Runs the iterations from `begin` up to `end`, of which there is at least one.
+    pub(super) fn counted(&mut self, repeat: &Loop, begin: Value<'c>, end: Value<'c>) -> Built<()> {
+        let (code, builder) = (self.code, &self.code.builder);
+        let (before, top) = (self.current_block(), self.block());
+        builder.build_unconditional_branch(top)?;
+        builder.position_at_end(top);
+        let counter = builder.build_phi(code.int_type(64), "")?;
+        self.iteration(repeat, counter.as_basic_value())?;
+        let one = code.int(64, 1).into_int_value();
+        let next = builder.build_int_nsw_add(counter.as_basic_value().into_int_value(), one, "")?;
+        counter.add_incoming(&[(&begin, before), (&next, self.current_block())]);
+        let after = self.block();
+        builder.build_conditional_branch(
+            code.compare(IntPredicate::NE, next.into(), end)?.into_int_value(),
+            top,
+            after,
+        )?;
+        builder.position_at_end(after);
+        Ok(())
+    }
+
+    fn iteration(&mut self, repeat: &Loop, count: Value<'c>) -> Built<()> {
+        self.values.insert(repeat.counter, count);
+        for &array in repeat.locals.iter().filter(|&&array| self.unit.array(array).space == Space::Private) {
+            self.allocate(array)?;
+        }
+        self.mark_lives("llvm.lifetime.start", &repeat.locals)?;
+        self.body(&repeat.body)?;
+        self.mark_lives("llvm.lifetime.end", &repeat.locals)
+    }
+
+    /// Notes a status if a test holds in any active lane. It reaches memory when the routine ends.
+    pub(super) fn raise(&self, status: Status, mut test: Value<'c>) -> Built<()> {
+        let code = self.code;
+        if test == code.int(1, 0) {
+            return Ok(());
+        }
+        if let Some(mask) = self.vector.as_ref().and_then(|vector| vector.mask) {
+            test = code.binary(InstructionOpcode::And, test, mask)?;
+        }
+        let (flag, raised) = &self.flags[status as usize];
+        raised.set(true);
+        let either = code.binary(InstructionOpcode::Or, code.load(code.int_type(1), *flag)?, code.anywhere(test)?)?;
+        code.builder.build_store(flag.into_pointer_value(), either).map(drop)
+    }
+
+    pub(super) fn branch(
+        &mut self,
+        test: Value<'c>,
+        then: impl FnOnce(&mut Self) -> Built<()>,
+        otherwise: impl FnOnce(&mut Self) -> Built<()>,
+    ) -> Built<()> {
+        let [first, second, after] = [(); 3].map(|()| self.block());
+        self.code.builder.build_conditional_branch(test.into_int_value(), first, second)?;
+        self.fill(first, then, after)?;
+        self.fill(second, otherwise, after)
+    }
+
+    fn fill(
+        &mut self,
+        block: BasicBlock<'c>,
+        with: impl FnOnce(&mut Self) -> Built<()>,
+        next: BasicBlock<'c>,
+    ) -> Built<()> {
+        self.code.builder.position_at_end(block);
+        with(self)?;
+        self.code.builder.build_unconditional_branch(next)?;
+        self.code.builder.position_at_end(next);
+        Ok(())
+    }
+
+    fn block(&self) -> BasicBlock<'c> {
+        self.code.context.append_basic_block(self.function, "")
+    }
+
+    fn current_block(&self) -> BasicBlock<'c> {
+        self.code.builder.get_insert_block().expect("the builder is in a block")
+    }
+}

@@ -1,0 +1,168 @@
+//! Loads and stores. An array that is local to a vector loop holds a whole vector for each of its cells.
+
+use super::values::{Built, Value, lanes, widened};
+use super::{Emitter, Nans, Target};
+use crate::ir::*;
+use inkwell::AddressSpace;
+use inkwell::types::BasicTypeEnum;
+use inkwell::values::{BasicValue, InstructionOpcode, InstructionValue};
+use rung_lang::Word;
+
+/// Where the lanes of one access lie.
+enum Address<'c> {
+    Same(Value<'c>),
+    Consecutive { first: Value<'c>, mask: Option<Value<'c>> },
+    Scattered(Value<'c>),
+}
+
+impl<'c> Emitter<'_, 'c> {
+    fn cell_type(&self) -> BasicTypeEnum<'c> {
+        let reals = self.unit.word == Word::F32 && self.options.nans == Nans::Watched;
+        if reals { self.code.context.f32_type().into() } else { self.code.int_type(32) }
+    }
+
+    pub(super) fn as_cell(&self, value: Value<'c>) -> Built<Value<'c>> {
+        self.code.cast(InstructionOpcode::BitCast, value, self.cell_type())
+    }
+
+    /// Gives a private array its storage, on the stack.
+    pub(super) fn allocate(&mut self, array: ArrayId) -> Built<()> {
+        let lanes = self.vector.as_ref().map(|vector| vector.lanes);
+        let words = self.unit.array(array).words * i64::from(lanes.map_or(1, u32::next_power_of_two));
+        let address = self.prologue.build_alloca(self.code.context.i32_type().array_type(words as u32), "")?;
+        if lanes.is_some() || words >= 16 {
+            aligned(address.as_instruction().expect("it is an instruction"), 64);
+        }
+        self.private.insert(array, (address.into(), lanes));
+        Ok(())
+    }
+
+    /// Lets private arrays of different loops share their storage.
+    pub(super) fn mark_lives(&self, intrinsic: &str, arrays: &[ArrayId]) -> Built<()> {
+        for array in arrays.iter().filter(|&&array| self.unit.array(array).words > 1) {
+            if let Some(&(address, _)) = self.private.get(array) {
+                self.code.intrinsic(intrinsic, &[address.get_type()], &[self.code.int(64, -1), address])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn base(&self, array: ArrayId) -> Value<'c> {
+        let at = |region| self.code.advance(region, self.code.int(64, self.layout.offset(array)));
+        match self.unit.array(array).space {
+            _ if array <= OUTPUT => self.regions[1 + array.0 as usize],
+            Space::Global => at(self.regions[0]),
+            Space::Private => self.private[&array].0,
+            Space::Shared => at(self.shared.expect("only a GPU kernel has shared arrays")),
+        }
+    }
+
+    fn address(&self, cell: &Cell) -> Built<Address<'c>> {
+        let (code, base) = (self.code, self.base(cell.array));
+        // With the constant added last, LLVM sees which cells of one row differ.
+        let first = |offset: &Form| -> Built<Value<'c>> {
+            let row = code.advance(base, self.index(&offset.varying_part(), true)?);
+            Ok(code.advance(row, code.int(64, offset.constant)))
+        };
+        let Some(vector) = &self.vector else { return first(&cell.offset).map(Address::Same) };
+        let own = self.private.get(&cell.array).and_then(|private| private.1);
+        let offset = cell.offset.clone() * own.map_or(1, u32::next_power_of_two).into();
+        Ok(match (self.unit.vars.stride(&offset, vector.counter), own) {
+            (Some(0), None) => Address::Same(first(&offset)?),
+            (Some(0), Some(_)) => Address::Consecutive { first: first(&offset)?, mask: None },
+            (Some(1), None) => Address::Consecutive { first: first(&offset)?, mask: vector.mask },
+            (Some(stride), _) => {
+                let steps = code.steps(64, vector.lanes, stride + i64::from(own.is_some()));
+                Address::Scattered(code.advance(first(&offset)?, steps))
+            }
+            (None, _) => {
+                let lane = code.steps(64, vector.lanes, own.is_some().into());
+                let offsets = code.binary(InstructionOpcode::Add, self.index(&offset, false)?, lane)?;
+                Address::Scattered(code.advance(base, offsets))
+            }
+        })
+    }
+
+    pub(super) fn load(&self, cell: &Cell) -> Built<Value<'c>> {
+        self.load_from(cell.array, self.address(cell)?)
+    }
+
+    pub(super) fn load_at(&self, array: ArrayId, offset: Value<'c>) -> Built<Value<'c>> {
+        let address = self.code.advance(self.base(array), offset);
+        self.load_from(
+            array,
+            if lanes(offset).is_some() { Address::Scattered(address) } else { Address::Same(address) },
+        )
+    }
+
+    fn load_from(&self, array: ArrayId, address: Address<'c>) -> Built<Value<'c>> {
+        let kind = widened(self.cell_type(), self.vector.as_ref().map(|vector| vector.lanes));
+        let masked = |name, from: Value<'c>, mask| -> Built<Value<'c>> {
+            let arguments = [from, self.code.int(32, 4), mask, kind.const_zero()];
+            Ok(self.code.intrinsic(name, &[kind, from.get_type()], &arguments)?.try_as_basic_value().unwrap_basic())
+        };
+        let value = match address {
+            Address::Same(from) => self.code.load(self.cell_type(), from)?,
+            Address::Consecutive { first, mask: None } => self.code.load(kind, first)?,
+            Address::Consecutive { first, mask: Some(mask) } => masked("llvm.masked.load", first, mask)?,
+            Address::Scattered(from) => masked("llvm.masked.gather", from, self.mask()?)?,
+        };
+        self.describe(value.as_instruction_value().expect("a load is an instruction"), array);
+        Ok(value)
+    }
+
+    pub(super) fn store(&self, cell: &Cell, value: Value<'c>) -> Built<()> {
+        let value = self.code.splat(self.as_cell(value)?, self.vector.as_ref().map(|vector| vector.lanes))?;
+        let masked = |name, to: Value<'c>, mask| -> Built<InstructionValue<'c>> {
+            let call =
+                self.code.intrinsic(name, &[value.get_type(), to.get_type()], &[value, to, self.code.int(32, 4), mask]);
+            Ok(call?.try_as_basic_value().unwrap_instruction())
+        };
+        let store = match self.address(cell)? {
+            Address::Same(to) if lanes(value).is_some() => {
+                // The lanes are independent, so only one of them can be active here.
+                let zero = self.code.int(32, 0).into_int_value();
+                let value = self.code.builder.build_extract_element(value.into_vector_value(), zero, "")?;
+                self.code.builder.build_store(to.into_pointer_value(), value)?
+            }
+            Address::Same(to) | Address::Consecutive { first: to, mask: None } => {
+                self.code.builder.build_store(to.into_pointer_value(), value)?
+            }
+            Address::Consecutive { first, mask: Some(mask) } => masked("llvm.masked.store", first, mask)?,
+            Address::Scattered(to) => masked("llvm.masked.scatter", to, self.mask()?)?,
+        };
+        self.describe(store, cell.array);
+        Ok(())
+    }
+
+    fn mask(&self) -> Built<Value<'c>> {
+        let vector = self.vector.as_ref().expect("only a vector loop has lanes");
+        vector.mask.map_or_else(|| self.code.splat(self.code.int(1, 1), Some(vector.lanes)), Ok)
+    }
+
+    /// Tells LLVM that arrays never overlap, by giving each a type of its own.
+    fn describe(&self, access: InstructionValue<'c>, array: ArrayId) {
+        if access.get_opcode() != InstructionOpcode::Call {
+            aligned(access, 4);
+        }
+        if self.options.optimised && self.unit.array(array).space != Space::Private {
+            let (context, zero) = (self.code.context, self.code.int(64, 0).into());
+            let root = context.metadata_node(&[context.metadata_string("arrays").into()]);
+            let name = context.metadata_string(&format!("array {}", array.0));
+            let kind = context.metadata_node(&[name.into(), root.into(), zero]).into();
+            access
+                .set_metadata(context.metadata_node(&[kind, kind, zero]), context.get_kind_id("tbaa"))
+                .expect("a node");
+        }
+    }
+}
+
+impl Target {
+    pub(super) fn global_space(self) -> AddressSpace {
+        AddressSpace::from(u16::from(self == Target::Ptx))
+    }
+}
+
+fn aligned(access: InstructionValue, bytes: u32) {
+    access.set_alignment(bytes).expect("the instruction touches memory");
+}

@@ -1,0 +1,139 @@
+//! The back end for this machine's processor.
+
+mod partition;
+
+use crate::emit::{Entry, HEADER, Nans, Options, Routine, Status, Target};
+use crate::ir::*;
+use crate::jit::{Jit, Memory};
+use crate::layout::Layout;
+use crate::plan::{self, Plan};
+use crate::run::{self, Attempt, Outcome, Variants};
+use crate::{llvm, lower, threads};
+use rung_lang::{Cause, Program, Result};
+use smallvec::SmallVec;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
+
+/// Instructions between two reports of progress, where a loop can be cut that finely.
+const SLICE_WORK: f64 = 5e7;
+/// Slices of a parallel loop for each thread, so that a thread that is held up delays little.
+const SLICES_PER_THREAD: i64 = 4;
+/// Runs that need more words than this take turns.
+const LARGE_ARENA: usize = 1 << 26;
+
+/// A checked program, planned for the host.
+pub struct Host {
+    unit: Unit,
+    plan: Plan<Kernel>,
+    /// The functions that kernels call, and whether each is worth optimising.
+    functions: Vec<(usize, bool)>,
+    layout: Layout,
+    code: Variants<Jit>,
+    turn: Mutex<()>,
+}
+
+struct Kernel {
+    /// One loop.
+    body: [Stmt; 1],
+    parameters: Vec<Var>,
+    parallel: bool,
+    optimised: bool,
+    /// Estimated instructions in one iteration.
+    work: f64,
+}
+
+impl Host {
+    /// Plans and compiles.
+    pub fn compile(program: &Program) -> Result<Host> {
+        let host = Host::plan(program)?;
+        host.code(Nans::Watched)?;
+        Ok(host)
+    }
+
+    /// Plans, and leaves compilation to the first run.
+    pub fn plan(program: &Program) -> Result<Host> {
+        threads::install(|| {
+            let (mut unit, top) = lower::lower(program).map_err(|error| error.within(&program.sources))?;
+            let (plan, functions) = partition::partition(&mut unit, top);
+            let mut host =
+                Host { unit, plan, functions, layout: Layout::default(), code: Variants::new(), turn: ().into() };
+            let mut layout = Layout::default();
+            for (routine, _) in host.routines() {
+                layout.place(&host.unit, routine.body);
+            }
+            host.layout = layout;
+            Ok(host)
+        })
+    }
+
+    /// The optimised LLVM IR of all kernels.
+    pub fn llvm(&self) -> String {
+        let routines: Vec<_> = self.routines().into_iter().map(|(routine, _)| routine).collect();
+        let options = Options { target: Target::Host, nans: Nans::Watched, optimised: true };
+        threads::install(|| llvm::text(&self.unit, &self.layout, &routines, options))
+    }
+
+    /// Runs on the input words, resident ones first, and adds an estimate of the instructions done to `progress`.
+    pub fn run(&self, input: &[u32], progress: &AtomicU64) -> Result<Outcome> {
+        let _turn = (self.layout.words() > LARGE_ARENA).then(|| self.turn.lock());
+        threads::install(|| run::run(&self.unit, input, |input, nans| self.attempt(input, nans, progress)))
+    }
+
+    fn routines(&self) -> Vec<(Routine<'_>, bool)> {
+        let functions =
+            self.functions.iter().map(|&(id, optimised)| (plan::function_routine(&self.unit, id), optimised));
+        let kernels = self.plan.kernels.iter().enumerate().map(|(id, kernel)| {
+            (Routine { entry: Entry::Slice(id), parameters: &kernel.parameters, body: &kernel.body }, kernel.optimised)
+        });
+        functions.chain(kernels).collect()
+    }
+
+    fn code(&self, nans: Nans) -> Result<&Jit> {
+        self.code.get(nans, || threads::install(|| Jit::new(&self.unit, &self.layout, &self.routines(), nans)))
+    }
+
+    fn attempt(&self, input: &[u32], nans: Nans, progress: &AtomicU64) -> Result<Attempt> {
+        let (jit, mut arena) = (self.code(nans)?, self.layout.arena(&self.unit)?);
+        let mut output = run::output(&self.unit)?;
+        let memory = Memory(arena.words().as_mut_ptr(), input.as_ptr(), output.as_mut_ptr());
+        // SAFETY: the arena begins with the status words, and no kernel is running when this is called.
+        let status = || unsafe { memory.0.cast::<[u32; 2]>().read() };
+        let ends_early = |status: [u32; 2]| status[Status::Stopped as usize] + status[Status::SawNan as usize] > 0;
+        // The only error is the one that ends the walk early, whose reason is in the status.
+        let _ = self.plan.walk(&self.unit, &mut |kernel, values| {
+            self.launch(jit, kernel, memory, values, progress);
+            if ends_early(status()) { Err(Cause::Run.error("")) } else { Ok(()) }
+        });
+        Ok((output, status()))
+    }
+
+    fn launch(&self, jit: &Jit, id: usize, memory: Memory, values: &[i64], progress: &AtomicU64) {
+        let kernel = &self.plan.kernels[id];
+        let [Stmt::Loop(repeat)] = &kernel.body else { unreachable!("a kernel is one loop") };
+        let trips = self.unit.vars.evaluate(&repeat.trips, values);
+        let threads = if kernel.parallel { threads::count() as i64 } else { 1 };
+        let share = if threads > 1 { trips / (threads * SLICES_PER_THREAD) } else { trips };
+        let (slice, next) = (share.min((SLICE_WORK / kernel.work) as i64).max(1), AtomicI64::new(0));
+        let work = || {
+            let passed = kernel.parameters.iter().map(|parameter| values[parameter.index()]);
+            let mut arguments: SmallVec<[i64; 16]> = [0; HEADER].into_iter().chain(passed).collect();
+            while let begin = next.fetch_add(slice, Relaxed)
+                && begin < trips
+            {
+                let end = trips.min(begin + slice);
+                arguments[..2].copy_from_slice(&[begin, end]);
+                // SAFETY: the program is checked, so it stays inside its arrays, which `memory` holds.
+                unsafe { jit.call(id, memory, &arguments) };
+                progress.fetch_add(((end - begin) as f64 * kernel.work) as u64, Relaxed);
+            }
+        };
+        on_threads(threads.min(trips), &work);
+    }
+}
+
+fn on_threads(count: i64, work: &(impl Fn() + Sync)) {
+    if count <= 1 {
+        return work();
+    }
+    rayon::join(|| on_threads(count / 2, work), || on_threads(count - count / 2, work));
+}

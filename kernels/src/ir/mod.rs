@@ -1,0 +1,303 @@
+//! The loop nests that both back ends work on.
+//!
+//! Against a `Program`: calls are inlined, temporaries are expression trees, tapes and tables are arrays, and every
+//! array has storage of its own, so two accesses can meet only if they name the same array.
+
+mod form;
+mod rewrite;
+mod vars;
+
+pub use form::Form;
+pub use rewrite::Rewrite;
+pub use rung_lang::affine::{Interval, Var};
+pub use vars::{Definition, Vars};
+
+use rung_lang::program::Name;
+use rung_lang::source::Span;
+use rung_lang::{Op, Word};
+use std::sync::Arc;
+
+pub struct Unit {
+    pub word: Word,
+    pub vars: Vars,
+    pub arrays: Vec<Array>,
+    /// The procedures that are too large to inline, callees first.
+    pub functions: Vec<Function>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ArrayId(pub u32);
+
+pub const INPUT: ArrayId = ArrayId(0);
+/// Each of its cells is written once and never read, so it carries no dependence.
+pub const OUTPUT: ArrayId = ArrayId(1);
+
+#[derive(Clone)]
+pub struct Array {
+    pub name: Name,
+    pub words: i64,
+    /// The length of a row, as a hint to the dependence test.
+    pub row: i64,
+    /// What a constant array holds.
+    pub contents: Option<Arc<[u32]>>,
+    /// A function names it, so it is never renamed or copied.
+    pub pinned: bool,
+    pub space: Space,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Global,
+    /// One copy for each thread, in registers or on its stack.
+    Private,
+    /// One copy for each block of a GPU's threads.
+    Shared,
+}
+
+pub struct Function {
+    pub parameters: Vec<Var>,
+    pub body: Vec<Stmt>,
+    /// Estimated instructions in one call.
+    pub work: f64,
+}
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    Assign(Cell, Expr),
+    Loop(Loop),
+    /// Takes the first arm if the form is not negative.
+    If(Form, [Vec<Stmt>; 2]),
+    Mode(Cell, Vec<Vec<Stmt>>),
+    Call(usize, Vec<Form>),
+    /// Waits for all threads of the block.
+    Barrier,
+}
+
+#[derive(Clone, Debug)]
+pub struct Loop {
+    pub counter: Var,
+    pub trips: Form,
+    /// Arrays that are unwritten at the start of each iteration and dead at its end.
+    pub locals: Vec<ArrayId>,
+    pub body: Vec<Stmt>,
+    pub style: Style,
+    /// The loop of the source that it comes from, if any.
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Rolled,
+    Unrolled,
+    /// All iterations at once, in a vector with this many lanes. Control inside does not follow the counter.
+    Lanes(u32),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Cell {
+    pub array: ArrayId,
+    pub offset: Form,
+}
+
+#[derive(Clone, Debug)]
+pub enum Expr {
+    Load(Cell),
+    Bits(u32),
+    /// The low bits of an integer.
+    Raw(Form),
+    /// An integer rounded to `f32`.
+    Integer(Form),
+    Real(Ramp),
+    Apply(Op, Vec<Expr>),
+}
+
+/// Computed in `f64`.
+#[derive(Clone, Debug)]
+pub enum Ramp {
+    Literal(f64),
+    Integer(Form),
+    Binary(Op, Box<[Ramp; 2]>),
+}
+
+impl Unit {
+    pub fn array(&self, id: ArrayId) -> &Array {
+        &self.arrays[id.0 as usize]
+    }
+
+    pub fn array_mut(&mut self, id: ArrayId) -> &mut Array {
+        &mut self.arrays[id.0 as usize]
+    }
+
+    pub fn add_array(&mut self, name: Name, words: i64) -> ArrayId {
+        self.arrays.push(Array { name, words, row: words, contents: None, pinned: false, space: Space::Global });
+        ArrayId(self.arrays.len() as u32 - 1)
+    }
+
+    pub fn add_constants(&mut self, contents: Arc<[u32]>) -> ArrayId {
+        let id = self.add_array("constants".into(), contents.len() as i64);
+        self.array_mut(id).contents = Some(contents);
+        id
+    }
+
+    pub fn duplicate(&mut self, id: ArrayId) -> ArrayId {
+        self.arrays.push(self.array(id).clone());
+        ArrayId(self.arrays.len() as u32 - 1)
+    }
+
+    /// Whether a pass may move an array's cells to another array.
+    pub fn is_movable(&self, id: ArrayId) -> bool {
+        id > OUTPUT && !self.array(id).pinned && self.array(id).contents.is_none()
+    }
+
+    /// A loop with a fresh counter and no body yet.
+    pub fn new_loop(&mut self, trips: Form, span: Option<Span>) -> Loop {
+        let counter = self.vars.counter(&trips);
+        Loop { counter, trips, locals: Vec::new(), body: Vec::new(), style: Style::Rolled, span }
+    }
+
+    /// A loop that runs once, to give arrays a scope.
+    pub fn scope(&mut self, locals: Vec<ArrayId>, body: Vec<Stmt>) -> Loop {
+        Loop { locals, body, ..self.new_loop(1.into(), None) }
+    }
+}
+
+impl Loop {
+    /// The loop that is this one's whole body.
+    pub fn only_child(&self) -> Option<&Loop> {
+        match &self.body[..] {
+            [Stmt::Loop(inner)] => Some(inner),
+            _ => None,
+        }
+    }
+
+    pub fn is_innermost(&self) -> bool {
+        !any(&self.body, &mut |stmt| matches!(stmt, Stmt::Loop(_) | Stmt::Call(..)))
+    }
+}
+
+impl Stmt {
+    pub fn bodies(&self) -> &[Vec<Stmt>] {
+        match self {
+            Stmt::Loop(repeat) => std::slice::from_ref(&repeat.body),
+            Stmt::If(_, arms) => arms,
+            Stmt::Mode(_, arms) => arms,
+            _ => &[],
+        }
+    }
+
+    pub fn bodies_mut(&mut self) -> &mut [Vec<Stmt>] {
+        match self {
+            Stmt::Loop(repeat) => std::slice::from_mut(&mut repeat.body),
+            Stmt::If(_, arms) => arms,
+            Stmt::Mode(_, arms) => arms,
+            _ => &mut [],
+        }
+    }
+
+    /// Visits the cells of this statement and of those inside it, saying of each whether it is written.
+    pub fn each_cell<'a>(&'a self, visit: &mut impl FnMut(&'a Cell, bool)) {
+        match self {
+            Stmt::Assign(target, value) => {
+                value.each_load(&mut |cell| visit(cell, false));
+                visit(target, true);
+            }
+            Stmt::Mode(selector, _) => visit(selector, false),
+            _ => {}
+        }
+        self.bodies().iter().flatten().for_each(|stmt| stmt.each_cell(visit));
+    }
+
+    pub fn each_cell_mut(&mut self, visit: &mut impl FnMut(&mut Cell)) {
+        match self {
+            Stmt::Assign(target, value) => {
+                value.each_leaf_mut(&mut |leaf| {
+                    if let Expr::Load(cell) = leaf {
+                        visit(cell);
+                    }
+                });
+                visit(target);
+            }
+            Stmt::Mode(selector, _) => visit(selector),
+            _ => {}
+        }
+        self.bodies_mut().iter_mut().flatten().for_each(|stmt| stmt.each_cell_mut(visit));
+    }
+
+    /// Visits the forms of this statement and of those inside it.
+    pub fn each_form<'a>(&'a self, visit: &mut impl FnMut(&'a Form)) {
+        match self {
+            Stmt::Assign(target, value) => {
+                value.each_leaf(&mut |leaf| match leaf {
+                    Expr::Load(Cell { offset: form, .. }) | Expr::Raw(form) | Expr::Integer(form) => visit(form),
+                    Expr::Real(ramp) => ramp.each_form(visit),
+                    _ => {}
+                });
+                visit(&target.offset);
+            }
+            Stmt::Loop(Loop { trips: form, .. }) | Stmt::If(form, _) | Stmt::Mode(Cell { offset: form, .. }, _) => {
+                visit(form)
+            }
+            Stmt::Call(_, arguments) => arguments.iter().for_each(&mut *visit),
+            Stmt::Barrier => {}
+        }
+        self.bodies().iter().flatten().for_each(|stmt| stmt.each_form(visit));
+    }
+}
+
+impl Expr {
+    pub fn each_leaf<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        match self {
+            Expr::Apply(_, operands) => operands.iter().for_each(|operand| operand.each_leaf(visit)),
+            leaf => visit(leaf),
+        }
+    }
+
+    pub fn each_leaf_mut(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        match self {
+            Expr::Apply(_, operands) => operands.iter_mut().for_each(|operand| operand.each_leaf_mut(visit)),
+            leaf => visit(leaf),
+        }
+    }
+
+    pub fn each_load<'a>(&'a self, visit: &mut impl FnMut(&'a Cell)) {
+        self.each_leaf(&mut |leaf| {
+            if let Expr::Load(cell) = leaf {
+                visit(cell);
+            }
+        });
+    }
+
+    pub fn operators(&self) -> usize {
+        match self {
+            Expr::Apply(_, operands) => 1 + operands.iter().map(Expr::operators).sum::<usize>(),
+            _ => 0,
+        }
+    }
+}
+
+impl Ramp {
+    fn each_form<'a>(&'a self, visit: &mut impl FnMut(&'a Form)) {
+        match self {
+            Ramp::Literal(_) => {}
+            Ramp::Integer(form) => visit(form),
+            Ramp::Binary(_, operands) => operands.iter().for_each(|ramp| ramp.each_form(visit)),
+        }
+    }
+}
+
+/// Whether any statement of a list, at any depth, passes a test.
+pub fn any<'a>(body: &'a [Stmt], test: &mut impl FnMut(&'a Stmt) -> bool) -> bool {
+    body.iter().any(|stmt| test(stmt) || stmt.bodies().iter().any(|body| any(body, test)))
+}
+
+/// Visits every statement of a list, each before those inside it.
+pub fn each<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    any(body, &mut |stmt| {
+        visit(stmt);
+        false
+    });
+}
+
+pub fn has_call(body: &[Stmt]) -> bool {
+    any(body, &mut |stmt| matches!(stmt, Stmt::Call(..)))
+}

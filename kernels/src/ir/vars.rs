@@ -1,0 +1,263 @@
+//! What each variable means, and the bounds that follow from it.
+//!
+//! A definition names earlier variables only. A derived variable belongs to no statement: it is computed wherever it
+//! is used, so statements can move freely.
+
+use super::{ArrayId, Form};
+use rung_lang::affine::{Derived, Interval, Linear, Var};
+use rung_lang::maps::BitMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Definition {
+    /// Runs from 0 up to this many trips.
+    Counter(Form),
+    /// An argument of a function.
+    Given,
+    Min(Form, Form),
+    /// Rounds down. The divisor is positive.
+    Quotient(Form, i64),
+    Map(BitMap, Form, Form, i64),
+    /// An entry of a constant array.
+    Lookup(ArrayId, Form),
+}
+
+#[derive(Default)]
+pub struct Vars {
+    facts: Vec<Facts>,
+    derived: FxHashMap<Definition, Var>,
+    lookups: FxHashMap<ArrayId, (Arc<[u32]>, Interval)>,
+}
+
+struct Facts {
+    definition: Definition,
+    range: Interval,
+    /// A value from the middle of a run, for estimates.
+    typical: i64,
+    /// The counters and arguments that its value follows.
+    roots: SmallVec<[Var; 2]>,
+    /// Definitions visited to compute it.
+    size: u32,
+}
+
+/// Substitutions tried for one bound.
+const BOUND_STEPS: u32 = 48;
+/// Substitution stops before a coefficient passes this, so that no form wraps.
+const SAFE: u128 = 1 << 50;
+/// No value of a checked program comes near this.
+const HUGE: i128 = (1 << 62) - 1;
+
+impl Definition {
+    pub fn operands(&self) -> impl Iterator<Item = &Form> {
+        let (first, second) = match self {
+            Definition::Counter(_) | Definition::Given => (None, None),
+            Definition::Min(a, b) | Definition::Map(_, a, b, _) => (Some(a), Some(b)),
+            Definition::Quotient(a, _) | Definition::Lookup(_, a) => (Some(a), None),
+        };
+        first.into_iter().chain(second)
+    }
+}
+
+impl Vars {
+    pub fn count(&self) -> usize {
+        self.facts.len()
+    }
+
+    pub fn definition(&self, var: Var) -> &Definition {
+        &self.facts[var.index()].definition
+    }
+
+    pub fn range(&self, var: Var) -> Interval {
+        self.facts[var.index()].range
+    }
+
+    pub fn roots<'a>(&'a self, form: &'a Form) -> impl Iterator<Item = Var> + 'a {
+        form.vars().flat_map(|var| self.facts[var.index()].roots.iter().copied())
+    }
+
+    pub fn follows(&self, form: &Form, root: Var) -> bool {
+        self.roots(form).any(|other| other == root)
+    }
+
+    /// How much a form grows with each step of a counter, if that is constant.
+    pub fn stride(&self, form: &Form, counter: Var) -> Option<i64> {
+        let hidden = form.vars().any(|var| var != counter && self.facts[var.index()].roots.contains(&counter));
+        (!hidden).then(|| form.coefficient(counter))
+    }
+
+    pub fn typical(&self, form: &Form) -> i64 {
+        form.evaluate(|var| self.facts[var.index()].typical)
+    }
+
+    pub fn size(&self, form: &Form) -> u32 {
+        form.vars().fold(0, |sum, var| sum.saturating_add(self.facts[var.index()].size))
+    }
+
+    pub fn counter(&mut self, trips: &Form) -> Var {
+        let range = Interval::below(self.upper(trips).max(1));
+        self.push(Definition::Counter(trips.clone()), range, (self.typical(trips).max(1) - 1) / 2)
+    }
+
+    pub fn given(&mut self, range: Interval) -> Var {
+        self.push(Definition::Given, range, range.low.midpoint(range.high))
+    }
+
+    pub fn min(&mut self, a: Form, b: Form) -> Form {
+        let difference = self.bounds(&(a.clone() - &b));
+        if difference.high <= 0 || difference.low >= 0 {
+            return if difference.high <= 0 { a } else { b };
+        }
+        let (x, y) = (self.bounds(&a), self.bounds(&b));
+        self.derive(Definition::Min(a, b), Interval { low: x.low.min(y.low), high: x.high.min(y.high) })
+    }
+
+    pub fn max(&mut self, a: Form, b: Form) -> Form {
+        -self.min(-a, -b)
+    }
+
+    pub fn quotient(&mut self, a: Form, divisor: i64) -> Form {
+        let divisible = a.terms().iter().filter(|term| term.1 % divisor == 0);
+        let whole = divisible.fold(Form::default(), |sum, &(var, factor)| sum + Form::from(var) * (factor / divisor));
+        let rest = a - whole.clone() * divisor;
+        let Interval { low, high } = self.bounds(&rest);
+        let range = Interval { low: low.div_euclid(divisor), high: high.div_euclid(divisor) };
+        whole + self.derive(Definition::Quotient(rest, divisor), range)
+    }
+
+    pub fn map(&mut self, map: BitMap, index: Form, mask: Form, size: i64) -> Form {
+        let (indices, masks) = (self.bounds(&index), self.bounds(&mask));
+        if let (BitMap::Xor, Some(mask), true) = (map, masks.as_point(), indices.low >= 0 && indices.high < size) {
+            // A mask that keeps or flips all the bits that vary is affine.
+            let (mask, varying) = (mask & (size - 1), (indices.high as u64 + 1).next_power_of_two() as i64 - 1);
+            if mask & varying == 0 || mask & varying == varying {
+                return index * if mask & varying == 0 { 1 } else { -1 } + mask;
+            }
+        }
+        let derived = Derived::Map { map, index: Linear::var(Var(0)), mask: Linear::var(Var(1)), size };
+        let range = derived.range(|var| [indices, masks][var.index()]).unwrap_or(Interval::below(size));
+        self.derive(Definition::Map(map, index, mask, size), range)
+    }
+
+    /// Makes a constant array known to `lookup`.
+    pub fn add_table(&mut self, array: ArrayId, entries: Arc<[u32]>) {
+        let range = entries.iter().map(|&entry| Interval::point(entry.into())).reduce(Interval::hull);
+        self.lookups.insert(array, (entries, range.unwrap_or(Interval::point(0))));
+    }
+
+    pub fn lookup(&mut self, array: ArrayId, index: Form) -> Form {
+        self.derive(Definition::Lookup(array, index), self.lookups[&array].1)
+    }
+
+    /// The same function of other operands.
+    pub fn redefine(&mut self, var: Var, mut operand: impl FnMut(&mut Vars, &Form) -> Form) -> Form {
+        match self.definition(var).clone() {
+            Definition::Counter(_) | Definition::Given => var.into(),
+            Definition::Min(a, b) => {
+                let (a, b) = (operand(self, &a), operand(self, &b));
+                self.min(a, b)
+            }
+            Definition::Quotient(a, divisor) => {
+                let a = operand(self, &a);
+                self.quotient(a, divisor)
+            }
+            Definition::Map(map, index, mask, size) => {
+                let (index, mask) = (operand(self, &index), operand(self, &mask));
+                self.map(map, index, mask, size)
+            }
+            Definition::Lookup(array, index) => {
+                let index = operand(self, &index);
+                self.lookup(array, index)
+            }
+        }
+    }
+
+    /// The value of a form, given those of the counters and arguments.
+    pub fn evaluate(&self, form: &Form, values: &[i64]) -> i64 {
+        form.evaluate(|var| {
+            self.apply(self.definition(var), |form| self.evaluate(form, values)).unwrap_or_else(|| values[var.index()])
+        })
+    }
+
+    fn apply(&self, definition: &Definition, value: impl Fn(&Form) -> i64) -> Option<i64> {
+        Some(match definition {
+            Definition::Counter(_) | Definition::Given => return None,
+            Definition::Min(a, b) => value(a).min(value(b)),
+            Definition::Quotient(a, divisor) => value(a).div_euclid(*divisor),
+            Definition::Map(map, index, mask, size) => map.apply(value(index), value(mask), *size),
+            Definition::Lookup(array, index) => {
+                self.lookups[array].0.get(value(index) as usize).map_or(0, |&entry| entry.into())
+            }
+        })
+    }
+
+    fn derive(&mut self, definition: Definition, range: Interval) -> Form {
+        let typical = self.apply(&definition, |form| self.typical(form)).expect("the variable is derived");
+        if definition.operands().all(|form| form.as_constant().is_some()) {
+            return typical.into();
+        }
+        if let Some(value) = range.as_point() {
+            return value.into();
+        }
+        if let Some(&var) = self.derived.get(&definition) {
+            return var.into();
+        }
+        let var = self.push(definition.clone(), range, typical);
+        self.derived.insert(definition, var);
+        var.into()
+    }
+
+    fn push(&mut self, definition: Definition, range: Interval, typical: i64) -> Var {
+        let var = Var(self.facts.len() as u32);
+        let mut roots: SmallVec<[Var; 2]> = definition.operands().flat_map(|form| self.roots(form)).collect();
+        roots.sort_unstable();
+        roots.dedup();
+        if roots.is_empty() {
+            roots.push(var);
+        }
+        let size = definition.operands().fold(1u32, |sum, form| sum.saturating_add(self.size(form)));
+        self.facts.push(Facts { definition, range, typical, roots, size });
+        var
+    }
+
+    /// Holds every value that a form takes inside the loops of its counters.
+    pub fn bounds(&self, form: &Form) -> Interval {
+        Interval { low: self.lower(form), high: self.upper(form) }
+    }
+
+    pub fn lower(&self, form: &Form) -> i64 {
+        -self.upper(&-form.clone())
+    }
+
+    pub fn upper(&self, form: &Form) -> i64 {
+        self.eliminate(form, &mut { BOUND_STEPS }).clamp(-HUGE, HUGE) as i64
+    }
+
+    /// Bounds a form by replacing its latest variable with that variable's own bound, which may cancel others.
+    fn eliminate(&self, form: &Form, steps: &mut u32) -> i128 {
+        let extreme = |&(var, factor): &(Var, i64)| {
+            i128::from(factor) * i128::from(if factor > 0 { self.range(var).high } else { self.range(var).low })
+        };
+        let boxed = form.terms().iter().map(extreme).fold(form.constant.into(), i128::saturating_add);
+        let ([_, .., (var, factor)], true) = (form.terms(), *steps > 0 && boxed.unsigned_abs() < SAFE) else {
+            return boxed;
+        };
+        *steps -= 1;
+        let mut with = |value: Form, factor: i64| {
+            let parts = value.terms().iter().map(|term| term.1).chain([value.constant]);
+            let safe = parts.into_iter().all(|part| (i128::from(part) * i128::from(factor)).unsigned_abs() < SAFE);
+            if safe { self.eliminate(&(form.without(*var) + value * factor), steps) } else { boxed }
+        };
+        let (factor, range) = (*factor, self.range(*var));
+        boxed.min(match self.definition(*var) {
+            Definition::Counter(trips) if factor > 0 => with(trips.clone() - 1, factor),
+            Definition::Min(a, b) if factor > 0 => with(a.clone(), factor).min(with(b.clone(), factor)),
+            Definition::Min(a, b) => with(a.clone(), factor).max(with(b.clone(), factor)),
+            Definition::Quotient(a, divisor) if factor % divisor == 0 => {
+                with(a.clone() - if factor > 0 { 0 } else { divisor - 1 }, factor / divisor)
+            }
+            _ => with(if factor > 0 { range.high } else { range.low }.into(), factor),
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! Where each array lies: global ones in one arena, and shared ones in the memory of their block.
+
+use crate::ir::*;
+use memmap2::{MmapMut, MmapOptions};
+use rung_lang::{Cause, Result};
+
+/// Words in a cache line. The first line of the arena holds the `Status` words.
+const LINE: i64 = 16;
+
+#[derive(Default)]
+pub struct Layout {
+    offsets: Vec<Option<i64>>,
+    words: i64,
+}
+
+/// Zeroed words that take memory only where they are touched.
+pub struct Arena(MmapMut);
+
+impl Layout {
+    /// Places the arrays that a routine names, and gives the words of shared memory that it needs.
+    pub fn place(&mut self, unit: &Unit, body: &[Stmt]) -> i64 {
+        self.offsets.resize(unit.arrays.len(), None);
+        let mut shared = 0;
+        let mut place = |id: ArrayId| {
+            let (array, offset) = (unit.array(id), &mut self.offsets[id.0 as usize]);
+            if id > OUTPUT && array.space != Space::Private && offset.is_none() {
+                let (top, line) = if array.space == Space::Shared { (&mut shared, 4) } else { (&mut self.words, LINE) };
+                let start = if array.words >= line { (*top + line - 1) / line * line } else { *top };
+                *offset = Some(start + if array.space == Space::Shared { 0 } else { LINE });
+                *top = start + array.words;
+            }
+        };
+        for stmt in body {
+            stmt.each_cell(&mut |cell, _| place(cell.array));
+            stmt.each_form(&mut |form| tables(unit, form, &mut place));
+        }
+        shared
+    }
+
+    pub fn offset(&self, array: ArrayId) -> i64 {
+        self.offsets[array.0 as usize].expect("the array is placed")
+    }
+
+    /// The size of the arena.
+    pub fn words(&self) -> usize {
+        (self.words + LINE) as usize
+    }
+
+    /// What the arena must hold before a run, and where.
+    pub fn constants<'a>(&'a self, unit: &'a Unit) -> impl Iterator<Item = (usize, &'a [u32])> {
+        let placed = self.offsets.iter().zip(&unit.arrays);
+        placed.filter_map(|(offset, array)| Some(((*offset)? as usize, array.contents.as_deref()?)))
+    }
+
+    pub fn arena(&self, unit: &Unit) -> Result<Arena> {
+        let bytes = 4 * self.words();
+        let memory = MmapOptions::new().len(bytes).no_reserve_swap().map_anon();
+        let memory =
+            memory.map_err(|error| Cause::Limit.error(format!("cannot get {bytes} bytes of memory: {error}")))?;
+        let mut arena = Arena(memory);
+        #[cfg(target_os = "linux")]
+        if (1 << 22..1 << 32).contains(&bytes) {
+            // Only speed depends on this advice.
+            let _ = arena.0.advise(memmap2::Advice::HugePage);
+        }
+        for (offset, contents) in self.constants(unit) {
+            arena.words()[offset..][..contents.len()].copy_from_slice(contents);
+        }
+        Ok(arena)
+    }
+}
+
+impl Arena {
+    pub fn words(&mut self) -> &mut [u32] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
+
+fn tables(unit: &Unit, form: &Form, visit: &mut impl FnMut(ArrayId)) {
+    for definition in form.vars().map(|var| unit.vars.definition(var)) {
+        if let Definition::Lookup(array, _) = definition {
+            visit(*array);
+        }
+        definition.operands().for_each(|operand| tables(unit, operand, visit));
+    }
+}

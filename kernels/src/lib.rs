@@ -1,0 +1,28 @@
+//! Compiles a checked [`Program`](rung_lang::Program) through LLVM. `rfc/lowering.md` gives the method.
+//!
+//! ```
+//! use rung_kernels::{Host, Outcome};
+//! use rung_lang::{NoImports, Schedule, Settings};
+//!
+//! let text = "word i32\nmem x[3]\ninput x\nx *= 2\noutput x";
+//! let schedule = Schedule::parse("double.rung", text.to_owned(), &NoImports)?;
+//! let compiled = Host::compile(&rung_lang::compile(&schedule, &Settings::default())?)?;
+//! assert_eq!(compiled.run(&[1, 2, 3], &0.into())?, Outcome::Finished(vec![2, 4, 6]));
+//! # Ok::<(), rung_lang::Diagnostic>(())
+//! ```
+#![cfg(feature = "llvm")]
+
+mod analysis;
+mod emit;
+mod host;
+mod ir;
+mod jit;
+mod layout;
+mod llvm;
+mod lower;
+mod plan;
+mod run;
+mod threads;
+
+pub use host::Host;
+pub use run::Outcome;

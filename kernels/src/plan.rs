@@ -1,0 +1,116 @@
+//! The control that stays outside the kernels, on the host: which kernel runs when, and with which arguments.
+
+use crate::emit::{Entry, Routine};
+use crate::ir::*;
+use rung_lang::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub struct Plan<K> {
+    pub kernels: Vec<K>,
+    pub steps: Vec<Step>,
+    /// The steps of each function that is too heavy to be called from a kernel.
+    pub functions: FxHashMap<usize, Vec<Step>>,
+}
+
+pub enum Step {
+    Launch(usize),
+    Loop(Var, Form, Vec<Step>),
+    If(Form, [Vec<Step>; 2]),
+    Call(usize, Vec<Form>),
+}
+
+impl<K> Default for Plan<K> {
+    fn default() -> Self {
+        Plan { kernels: Vec::new(), steps: Vec::new(), functions: FxHashMap::default() }
+    }
+}
+
+impl<K> Plan<K> {
+    pub fn add(&mut self, kernel: K) -> Step {
+        self.kernels.push(kernel);
+        Step::Launch(self.kernels.len() - 1)
+    }
+
+    /// Visits each launch in order, with the values of all variables.
+    pub fn walk(&self, unit: &Unit, launch: &mut impl FnMut(usize, &[i64]) -> Result<()>) -> Result<()> {
+        self.walk_steps(unit, &self.steps, &mut vec![0; unit.vars.count()], launch)
+    }
+
+    fn walk_steps(
+        &self,
+        unit: &Unit,
+        steps: &[Step],
+        values: &mut [i64],
+        launch: &mut impl FnMut(usize, &[i64]) -> Result<()>,
+    ) -> Result<()> {
+        steps.iter().try_for_each(|step| match step {
+            Step::Launch(kernel) => launch(*kernel, values),
+            Step::Loop(counter, trips, body) => (0..unit.vars.evaluate(trips, values)).try_for_each(|count| {
+                values[counter.index()] = count;
+                self.walk_steps(unit, body, values, launch)
+            }),
+            Step::If(test, arms) => {
+                self.walk_steps(unit, &arms[usize::from(unit.vars.evaluate(test, values) < 0)], values, launch)
+            }
+            Step::Call(function, arguments) => {
+                // No function calls itself, so its parameters appear in none of its arguments.
+                for (parameter, argument) in unit.functions[*function].parameters.iter().zip(arguments) {
+                    values[parameter.index()] = unit.vars.evaluate(argument, values);
+                }
+                self.walk_steps(unit, &self.functions[function], values, launch)
+            }
+        })
+    }
+}
+
+/// The counters and arguments that statements take from outside.
+pub fn parameters(unit: &Unit, body: &[Stmt]) -> Vec<Var> {
+    let mut free = FxHashSet::default();
+    body.iter().for_each(|stmt| stmt.each_form(&mut |form| free.extend(unit.vars.roots(form))));
+    each(body, &mut |stmt| {
+        if let Stmt::Loop(repeat) = stmt {
+            free.remove(&repeat.counter);
+        }
+    });
+    let mut free: Vec<Var> = free.into_iter().collect();
+    free.sort_unstable();
+    free
+}
+
+/// The functions that kernels call, directly or not, callees first.
+pub fn called<'a>(unit: &Unit, kernels: impl Iterator<Item = &'a [Stmt]>) -> Vec<usize> {
+    fn mark(body: &[Stmt], reached: &mut [bool]) {
+        each(body, &mut |stmt| {
+            if let Stmt::Call(function, _) = stmt {
+                reached[*function] = true;
+            }
+        });
+    }
+    let mut reached = vec![false; unit.functions.len()];
+    kernels.for_each(|body| mark(body, &mut reached));
+    for (id, function) in unit.functions.iter().enumerate().rev() {
+        if reached[id] {
+            mark(&function.body, &mut reached);
+        }
+    }
+    (0..reached.len()).filter(|&function| reached[function]).collect()
+}
+
+pub fn function_routine(unit: &Unit, id: usize) -> Routine<'_> {
+    let function = &unit.functions[id];
+    Routine { entry: Entry::Function(id), parameters: &function.parameters, body: &function.body }
+}
+
+/// Makes the locals of all loops private to their thread, as far as `words` allows.
+pub fn make_private(unit: &mut Unit, body: &[Stmt], words: &mut i64) {
+    each(body, &mut |stmt| {
+        let Stmt::Loop(repeat) = stmt else { return };
+        for &local in &repeat.locals {
+            let array = unit.array_mut(local);
+            if array.space == Space::Global && (array.words <= *words || array.words == 1) {
+                array.space = Space::Private;
+                *words -= array.words;
+            }
+        }
+    });
+}

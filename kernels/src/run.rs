@@ -1,0 +1,59 @@
+//! What a run is on every back end: its checks, and the second try that gives NaNs their exact bits.
+
+use crate::emit::{Nans, Status};
+use crate::ir::{INPUT, OUTPUT, Unit};
+use rung_lang::{Cause, Result, Word};
+use std::borrow::Cow;
+
+/// How a run ended.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Finished(Vec<u32>),
+    /// The input has the wrong length, an integer was divided by zero, or a selector was out of range. Parallel code
+    /// does not know which such fault comes first in the program's order, so an interpreter must name it.
+    Stopped,
+}
+
+/// The output, and the `Status` words.
+pub type Attempt = (Vec<u32>, [u32; 2]);
+
+pub fn run(unit: &Unit, input: &[u32], mut attempt: impl FnMut(&[u32], Nans) -> Result<Attempt>) -> Result<Outcome> {
+    if input.len() as i64 != unit.array(INPUT).words {
+        return Ok(Outcome::Stopped);
+    }
+    let input = match unit.word {
+        Word::I8 => Cow::Owned(input.iter().map(|&word| Word::I8.wrap(word.into())).collect()),
+        _ => Cow::Borrowed(input),
+    };
+    let (mut output, mut status) = attempt(&input, Nans::Watched)?;
+    let sent_nan = || unit.word == Word::F32 && output.iter().any(|&word| f32::from_bits(word).is_nan());
+    if status[Status::SawNan as usize] != 0 || (status[Status::Stopped as usize] == 0 && sent_nan()) {
+        (output, status) = attempt(&input, Nans::Exact)?;
+    }
+    Ok(if status[Status::Stopped as usize] == 0 { Outcome::Finished(output) } else { Outcome::Stopped })
+}
+
+/// Code for each way of treating NaNs, compiled when it is first needed.
+pub struct Variants<T>([std::sync::OnceLock<T>; 2]);
+
+impl<T> Variants<T> {
+    pub fn new() -> Self {
+        Variants(Default::default())
+    }
+
+    /// Takes no lock while compiling, since a thread of the pool that waits may be handed another run.
+    pub fn get(&self, nans: Nans, compile: impl FnOnce() -> Result<T>) -> Result<&T> {
+        let slot = &self.0[nans as usize];
+        match slot.get() {
+            Some(code) => Ok(code),
+            None => compile().map(|code| slot.get_or_init(|| code)),
+        }
+    }
+}
+
+/// Room for the output.
+pub fn output(unit: &Unit) -> Result<Vec<u32>> {
+    let words = unit.array(OUTPUT).words as usize;
+    let output = bytemuck::try_zeroed_vec(words);
+    output.map_err(|()| Cause::Limit.error(format!("the output has {words} words, which memory cannot hold")))
+}
