@@ -11,7 +11,9 @@
 //! ```
 
 pub mod affine;
+mod check;
 mod diagnostic;
+pub mod domain;
 mod elaborate;
 pub mod limits;
 pub mod maps;
@@ -25,6 +27,7 @@ mod syntax;
 pub mod traced;
 mod word;
 
+pub use check::check;
 pub use diagnostic::{Cause, Details, Diagnostic, Result};
 pub use elaborate::{Settings, elaborate};
 pub use program::Program;
@@ -34,5 +37,5 @@ pub use word::{Op, Predicate, Word};
 /// Elaborates a schedule and runs the static checks.
 pub fn compile(schedule: &Schedule, settings: &Settings) -> Result<Program> {
     let program = elaborate(schedule, settings)?;
-    Ok(program)
+    check(&program).map(|()| program)
 }

@@ -33,7 +33,7 @@ pub const TEST_CASES: usize = 4_096;
 /// Steps of reasoning about index sets in each static check.
 pub const PROOF_STEPS: u64 = 20_000_000;
 /// Steps of the walk that settles which cells are written where reasoning did not.
-pub const WALK_STEPS: u64 = 100_000_000;
+pub const WALK_STEPS: u64 = 150_000_000;
 
 /// Runs one level of a recursion that follows the program's nesting, on a fresh stack if this one is nearly full.
 pub fn deeper<R>(level: impl FnOnce() -> R) -> R {

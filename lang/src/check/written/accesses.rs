@@ -1,0 +1,325 @@
+//! Lists the writes of each buffer and view in one procedure, and the reads that are not plainly safe.
+
+use super::intervals::Intervals;
+use super::{Effect, Summary};
+use crate::affine::{Interval, Linear, Var};
+use crate::diagnostic::Result;
+use crate::domain::{Budget, Domain, Nest};
+use crate::program::*;
+use crate::source::Span;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// One buffer from its declaration to the end of its block, or one view through its procedure.
+pub struct Life {
+    pub root: Root,
+    /// The dimensions before these belong to loops around the declaration, which carry nothing.
+    pub outer_dims: usize,
+    pub reads: Vec<Access>,
+    pub writes: Vec<Access>,
+    /// For a view, a read of all of it at the end, unless that is plainly safe.
+    pub whole: Option<Access>,
+    /// Whether the lists hold just what happens, with no call summarised and no arm of a mode.
+    pub is_exact: bool,
+    /// Offsets that are written, or else already reported, whenever control gets here.
+    sure: Intervals,
+    /// Every offset, where that is known and they are contiguous.
+    extent: Option<Interval>,
+    outer_conditions: usize,
+}
+
+pub struct Access {
+    /// Its value is the offset.
+    pub domain: Domain,
+    pub hull: Interval,
+    /// Two accesses share the dimensions on which these agree.
+    pub tags: Vec<Tag>,
+    pub order: usize,
+    pub span: Span,
+    pub trail: Vec<Crumb>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tag {
+    Dim(usize),
+    /// A dimension fixed at the number of the arm of a mode.
+    Arm(usize),
+}
+
+#[derive(Clone)]
+pub enum Crumb {
+    Index(Name, Linear),
+    Call(Span),
+}
+
+/// A callee that writes part of a view is inlined at once if it is no larger than this.
+const SMALL_CALLEE: usize = 400;
+/// An access in more separate pieces than this is left to `cover`.
+const SURE_PIECES: u64 = 64;
+
+pub struct Scan<'a> {
+    program: &'a Program,
+    summaries: &'a [Summary],
+    only: Option<&'a [BufferId]>,
+    budget: &'a mut Budget,
+    lives: Vec<Life>,
+    open: FxHashMap<Root, usize>,
+    /// Pieces that become sure when the loop with this counter ends.
+    pending: Vec<(Var, usize, Interval)>,
+    tags: Vec<Tag>,
+    trail: Vec<Crumb>,
+    /// Tests and loops around here that might not let control through.
+    conditions: usize,
+    inlined_calls: usize,
+    clock: usize,
+}
+
+impl<'a> Scan<'a> {
+    /// With `only`, it follows just those buffers, and inlines every call that touches them.
+    pub(super) fn new(
+        program: &'a Program,
+        summaries: &'a [Summary],
+        only: Option<&'a [BufferId]>,
+        budget: &'a mut Budget,
+    ) -> Self {
+        Scan {
+            program,
+            summaries,
+            only,
+            budget,
+            lives: Vec::new(),
+            open: FxHashMap::default(),
+            pending: Vec::new(),
+            tags: Vec::new(),
+            trail: Vec::new(),
+            conditions: 0,
+            inlined_calls: 0,
+            clock: 0,
+        }
+    }
+
+    pub fn run(mut self, proc: &Proc) -> Result<Vec<Life>> {
+        let mut nest = Nest::of_any_call(proc);
+        let views = if self.only.is_none() { proc.arguments.len() } else { 0 };
+        self.retag(&nest);
+        (0..views).for_each(|index| self.begin(Root::Argument(index as u32), None, &nest));
+        self.block(&proc.body, &mut nest)?;
+        for (life, argument) in proc.arguments[..views].iter().enumerate() {
+            if !self.lives[life].writes.is_empty() {
+                let reads = std::mem::take(&mut self.lives[life].reads);
+                self.access_view(life, argument, Root::Argument(life as u32), false, proc.span, &mut nest)?;
+                self.lives[life].whole = std::mem::replace(&mut self.lives[life].reads, reads).pop();
+            }
+        }
+        Ok(self.lives)
+    }
+
+    fn begin(&mut self, root: Root, extent: Option<Interval>, nest: &Nest) {
+        self.open.insert(root, self.lives.len());
+        self.lives.push(Life {
+            root,
+            outer_dims: nest.domain.dims.len(),
+            reads: Vec::new(),
+            writes: Vec::new(),
+            whole: None,
+            is_exact: true,
+            sure: Intervals::default(),
+            extent,
+            outer_conditions: self.conditions,
+        });
+    }
+
+    /// Tags the dimensions just added. Each scope drops the tags of its own as it ends.
+    fn retag(&mut self, nest: &Nest) {
+        while self.tags.len() < nest.domain.dims.len() {
+            self.clock += 1;
+            self.tags.push(Tag::Dim(self.clock));
+        }
+    }
+
+    /// Runs `inside`, then makes sure what waited for the dimensions that it added.
+    fn scoped(&mut self, nest: &mut Nest, inside: impl FnOnce(&mut Self, &mut Nest) -> Result<()>) -> Result<()> {
+        let (dims, waiting, conditions) = (nest.domain.dims.len(), self.pending.len(), self.conditions);
+        nest.scoped(|nest| inside(self, nest))?;
+        self.tags.truncate(dims);
+        self.conditions = conditions;
+        for (_, life, piece) in self.pending.extract_if(waiting.., |(counter, ..)| counter.index() >= dims) {
+            let life = &mut self.lives[life];
+            life.sure.insert(piece);
+            if life.extent.is_some_and(|extent| life.sure.contains(extent)) {
+                self.open.remove(&life.root);
+            }
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, nodes: &[Node], nest: &mut Nest) -> Result<()> {
+        self.scoped(nest, |scan, nest| {
+            nodes
+                .iter()
+                .try_for_each(|node| scan.node(node, nest).map_err(|error| error.at(node.span().unwrap_or_default())))
+        })
+    }
+
+    fn node(&mut self, node: &Node, nest: &mut Nest) -> Result<()> {
+        self.budget.spend(1)?;
+        match node {
+            Node::Instruction(instruction) => {
+                instruction
+                    .sources()
+                    .iter()
+                    .try_for_each(|place| self.access_cell(place, false, instruction.span, nest))?;
+                instruction.target().map_or(Ok(()), |place| self.access_cell(place, true, instruction.span, nest))
+            }
+            // An inlined callee's own buffers were settled with it.
+            Node::Declare(id) if self.inlined_calls == 0 && self.only.is_none_or(|only| only.contains(id)) => {
+                self.begin(Root::Buffer(*id), Some(Interval::below(self.program.buffer(*id).words.value())), nest);
+                Ok(())
+            }
+            Node::Let { var, value, .. } => nest.define(*var, value).map(|()| self.retag(nest)),
+            Node::Loop(repeat) => self.scoped(nest, |scan, nest| {
+                let constraints = nest.domain.constraints.len();
+                nest.enter_loop(repeat, |nest| {
+                    scan.conditions += nest.domain.constraints.len() - constraints;
+                    scan.retag(nest);
+                    let crumbs = scan.trail.len();
+                    if let LoopKind::Written(index) = &repeat.kind {
+                        scan.trail.push(Crumb::Index(index.0.clone(), nest.value(&index.1)?));
+                    }
+                    scan.block(&repeat.body, nest).map(|()| scan.trail.truncate(crumbs))
+                })
+            }),
+            Node::If { test, then, otherwise, .. } => self.scoped(nest, |scan, nest| {
+                scan.conditions += 1;
+                nest.enter_arms(test, [then, otherwise], |nest, arm| {
+                    scan.budget.spend(nest.domain.size()).and_then(|()| scan.block(arm, nest))
+                })
+            }),
+            Node::Mode { selector, arms, span } => {
+                self.access_cell(selector, false, *span, nest)?;
+                self.clock += 1;
+                let tag = Tag::Arm(self.clock);
+                arms.iter().enumerate().try_for_each(|(number, arm)| {
+                    self.scoped(nest, |scan, nest| {
+                        nest.domain.add_dim(Interval::point(number as i64));
+                        scan.tags.push(tag);
+                        scan.conditions += 1;
+                        scan.block(arm, nest)
+                    })
+                })
+            }
+            Node::Call(call) => self.call(call, nest),
+            Node::Block(body) => self.block(body, nest),
+            Node::Declare(_) | Node::Skip { .. } | Node::Claim(_) => Ok(()),
+        }
+    }
+
+    fn call(&mut self, call: &Call, nest: &mut Nest) -> Result<()> {
+        let (callee, summary) = (self.program.proc(call.callee), &self.summaries[call.callee.0 as usize]);
+        let followed = |(index, view)| Some((index, *self.open.get(&nest.root(view))?, summary.effects[index]));
+        let mut views: SmallVec<[_; 4]> = call.views.iter().enumerate().filter_map(followed).collect();
+        views.retain(|(_, _, effect)| *effect != Effect::Untouched);
+        if views.is_empty() {
+            return Ok(());
+        }
+        let writes_part = views.iter().any(|(_, _, effect)| *effect == Effect::WritesPart);
+        self.budget.spend(callee.ranges.len() as u64 / 8)?;
+        nest.inline(call, callee, |nest| {
+            if self.only.is_some() || (writes_part && summary.size <= SMALL_CALLEE) {
+                self.inlined_calls += 1;
+                self.trail.push(Crumb::Call(call.span));
+                self.block(&callee.body, nest)?;
+                self.trail.pop();
+                self.inlined_calls -= 1;
+                return Ok(());
+            }
+            // Reads first: views may share cells, and the order inside the callee is not known.
+            views.sort_by_key(|(_, _, effect)| *effect != Effect::Needs);
+            for (index, life, effect) in views {
+                self.lives[life].is_exact = false;
+                if effect != Effect::WritesPart {
+                    let (argument, root) = (&callee.arguments[index], Root::Argument(index as u32));
+                    self.access_view(life, argument, root, effect == Effect::WritesAll, call.span, nest)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn access_view(
+        &mut self,
+        life: usize,
+        view: &Argument,
+        root: Root,
+        writes: bool,
+        span: Span,
+        nest: &mut Nest,
+    ) -> Result<()> {
+        self.scoped(nest, |scan, nest| {
+            let constraints = nest.domain.constraints.len();
+            let mut offset = nest.offset(&Place { root, offset: Default::default() })?;
+            for axis in &view.axes {
+                let Some(counter) = nest.add_counter(nest.value(&axis.length)?)? else { return Ok(()) };
+                offset.add_term(counter, axis.stride.value())?;
+            }
+            scan.conditions += nest.domain.constraints.len() - constraints;
+            scan.retag(nest);
+            scan.access(life, offset, writes, span, nest)
+        })
+    }
+
+    fn access_cell(&mut self, place: &Place, writes: bool, span: Span, nest: &mut Nest) -> Result<()> {
+        match self.open.get(&nest.root(place)) {
+            Some(&life) => self.access(life, nest.offset(place)?, writes, span, nest),
+            None => Ok(()),
+        }
+    }
+
+    fn access(&mut self, index: usize, offset: Linear, writes: bool, span: Span, nest: &Nest) -> Result<()> {
+        let (life, hull) = (&mut self.lives[index], offset.range(|var| nest.domain.range(var))?);
+        if life.sure.contains(hull) {
+            return Ok(());
+        }
+        // After a read its cells count as written too: if they were not, that read is reported.
+        if self.conditions == life.outer_conditions && offset.vars().all(|var| var.index() >= life.outer_dims) {
+            match offset.vars().next() {
+                None => life.sure.insert(hull),
+                Some(outermost) => {
+                    let pieces = contiguous_pieces(&offset, hull, &nest.domain);
+                    self.pending.extend(pieces.into_iter().map(|piece| (outermost, index, piece)));
+                }
+            }
+        }
+        self.budget.spend(nest.domain.size())?;
+        self.clock += 1;
+        life.is_exact &= !self.tags.iter().any(|tag| matches!(tag, Tag::Arm(_)));
+        let domain = Domain { value: offset, ..nest.domain.clone() };
+        let trail = if writes { Vec::new() } else { self.trail.clone() };
+        let access = Access { domain, hull, tags: self.tags.clone(), order: self.clock, span, trail };
+        if writes { &mut life.writes } else { &mut life.reads }.push(access);
+        Ok(())
+    }
+}
+
+/// The offsets over a box, if they fall into few intervals.
+fn contiguous_pieces(offset: &Linear, hull: Interval, domain: &Domain) -> Vec<Interval> {
+    if offset.vars().any(|var| domain.definition(var).is_some()) {
+        return Vec::new();
+    }
+    let sweep = |(var, stride): &(Var, i64)| (stride.abs(), domain.range(*var).count() as i64);
+    let mut sweeps: SmallVec<[_; 4]> = offset.terms().iter().map(sweep).collect();
+    sweeps.sort_unstable();
+    let mut pieces = vec![Interval::point(hull.low)];
+    for (stride, count) in sweeps {
+        if pieces.len() == 1 && stride as u64 <= pieces[0].count() {
+            pieces[0].high += stride * (count - 1);
+        } else if (pieces.len() as u64).saturating_mul(count as u64) > SURE_PIECES {
+            return Vec::new();
+        } else {
+            let shifted = |piece: &Interval, by: i64| Interval { low: piece.low + by, high: piece.high + by };
+            pieces =
+                (0..count).flat_map(|step| pieces.iter().map(move |piece| shifted(piece, step * stride))).collect();
+        }
+    }
+    pieces
+}

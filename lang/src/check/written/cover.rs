@@ -1,0 +1,322 @@
+//! Shows that earlier writes cover a read at every point.
+//!
+//! For a read and a write, it guesses the iteration of the write that hits the same cell, as a function of the read's
+//! iteration: the digits of the offset in the write's strides. The guess is right wherever it lies in the write's
+//! domain, hits the offset and comes earlier. Those points are subtracted from the read. A poor guess can only
+//! subtract too little.
+
+use super::accesses::{Access, Crumb, Life, Tag};
+use crate::affine::{Derived, Interval, Linear, Var};
+use crate::diagnostic::{Cause, Diagnostic, Result};
+use crate::domain::{Budget, Domain};
+use crate::program::{BufferId, Program};
+
+/// A read that is not shown to be covered.
+pub struct Gap<'a> {
+    read: &'a Access,
+    /// An iteration at which no write was found.
+    point: Option<Vec<i64>>,
+}
+
+/// A read in more pieces than this is left to the walk.
+const MOST_PIECES: usize = 64;
+
+pub fn first_gap<'a>(life: &Life, reads: &'a [Access], budget: &mut Budget) -> Option<Gap<'a>> {
+    reads.iter().find_map(|read| match uncovered_point(life, read, budget) {
+        Ok(None) => None,
+        outcome => Some(Gap { read, point: outcome.ok().flatten() }),
+    })
+}
+
+fn uncovered_point(life: &Life, read: &Access, budget: &mut Budget) -> Result<Option<Vec<i64>>> {
+    let mut left = vec![read.domain.clone()];
+    budget.spend(1 + life.writes.len() as u64 / 8)?;
+    let near = life.writes.iter().rev().filter(|write| write.hull.meets(read.hull));
+    let same_iteration = near.clone().filter_map(|write| Some((write, Earlier::in_body(read, write)?)));
+    let carried = near.flat_map(|write| Earlier::carried(life, read, write).map(move |earlier| (write, earlier)));
+    for (write, earlier) in same_iteration.chain(carried) {
+        if write.tags[earlier.shared..].iter().any(|tag| matches!(tag, Tag::Arm(_))) {
+            continue;
+        }
+        for case in earlier.iterations(write)?.cases(budget)? {
+            let Some(case) = straighten(case, &earlier, write, budget)? else { continue };
+            let is_idle = |var| earlier.guesses(var, write) && case.varies(var) && case.value.coefficient(var) == 0;
+            let choices = if case.vars().any(is_idle) { 2 } else { 1 };
+            for latest in [false, true].into_iter().take(choices) {
+                let mut rest = Vec::new();
+                for piece in left {
+                    subtract(
+                        piece,
+                        &Guess { write: &case, known: &earlier.known(&case, write), latest },
+                        &mut rest,
+                        budget,
+                    )?;
+                }
+                left = rest;
+                if left.is_empty() {
+                    return Ok(None);
+                }
+                if left.len() > MOST_PIECES {
+                    return Err(Cause::Limit.error("the read falls into too many pieces"));
+                }
+            }
+        }
+    }
+    let points = left.into_iter().map(|piece| piece.first_point(budget)).collect::<Result<Vec<_>>>()?;
+    Ok(points.into_iter().flatten().min())
+}
+
+/// One way in which a write can come before a read: it agrees on the first `shared` dimensions, and then either
+/// stands earlier in the same body or belongs to an earlier iteration of the next loop.
+struct Earlier {
+    shared: usize,
+    /// For an earlier iteration, the range of the read's counter.
+    carried_to: Option<Interval>,
+}
+
+impl Earlier {
+    fn common(read: &Access, write: &Access) -> usize {
+        read.tags.iter().zip(&write.tags).take_while(|(a, b)| a == b).count()
+    }
+
+    fn in_body(read: &Access, write: &Access) -> Option<Earlier> {
+        (write.order < read.order).then(|| Earlier { shared: Earlier::common(read, write), carried_to: None })
+    }
+
+    fn carried<'a>(life: &Life, read: &'a Access, write: &'a Access) -> impl Iterator<Item = Earlier> + use<'a> {
+        // A derived dimension that a test has fixed looks like a counter, but the dimensions before it fix it.
+        let is_counter = move |&dim: &usize| {
+            let var = Var(dim as u32);
+            let is_free = read.domain.definition(var).is_none() && write.domain.definition(var).is_none();
+            is_free
+                && matches!(read.tags[dim], Tag::Dim(_))
+                && write.domain.range(var).low < read.domain.range(var).high
+        };
+        let levels = (life.outer_dims..Earlier::common(read, write)).rev().filter(is_counter);
+        levels.map(|shared| Earlier { shared, carried_to: Some(read.domain.dims[shared].range) })
+    }
+
+    /// The write's iterations that come earlier. For a carried one, an added last dimension is the read's counter.
+    fn iterations(&self, write: &Access) -> Result<Domain> {
+        let mut domain = write.domain.clone();
+        if let Some(range) = self.carried_to {
+            let counter = Var(self.shared as u32);
+            let now = domain.add_dim(range);
+            domain.constraints.push(Linear::var(now).minus(&Linear::var(counter))?.offset(-1)?);
+        }
+        Ok(domain)
+    }
+
+    fn guesses(&self, var: Var, write: &Access) -> bool {
+        (self.shared..write.tags.len()).contains(&var.index())
+    }
+
+    /// The write's dimensions that need no guess, in the read's. Lowering retires some, which nothing then uses.
+    fn known(&self, case: &Domain, write: &Access) -> Vec<Option<Linear>> {
+        let known = |var: Var| match case.range(var).as_point() {
+            Some(value) if self.guesses(var, write) => Some(Linear::of(value)),
+            _ if self.guesses(var, write) => None,
+            Some(value) if write.domain.dims.get(var.index()).is_some_and(|dim| dim.definition.is_some()) => {
+                Some(Linear::of(value))
+            }
+            _ => Some(Linear::var(Var(var.0.min(self.shared as u32)))),
+        };
+        case.vars().map(known).collect()
+    }
+}
+
+/// Changes the dimensions to be guessed until their strides nest. `None` if that finds no points or leaves a map.
+fn straighten(mut case: Domain, earlier: &Earlier, write: &Access, budget: &mut Budget) -> Result<Option<Domain>> {
+    let movable = |var| earlier.guesses(var, write);
+    loop {
+        budget.spend(case.size())?;
+        if let Some(change) = case.across_slab(movable)? {
+            case.rebase(&change)?;
+        } else if !case.absorb_bijection(movable)? {
+            break;
+        }
+        if !case.tighten()? {
+            return Ok(None);
+        }
+    }
+    while let Some(change) = case.unskew(movable)? {
+        case.rebase(&change)?;
+        if !case.tighten()? {
+            return Ok(None);
+        }
+    }
+    Ok(case.vars().all(|var| !movable(var) || case.definition(var).is_none()).then_some(case))
+}
+
+struct Guess<'a> {
+    write: &'a Domain,
+    known: &'a [Option<Linear>],
+    /// For dimensions that do not move the offset, whether to take the last iteration or the first.
+    latest: bool,
+}
+
+/// Adds to `rest` the parts of a read at which the guess fails.
+fn subtract(read: Domain, guess: &Guess, rest: &mut Vec<Domain>, budget: &mut Budget) -> Result<()> {
+    let mut covered = read.clone();
+    budget.spend(covered.size())?;
+    let mut conditions = guess.conditions(&mut covered)?;
+    conditions.retain(|condition| covered.extremes(condition).0 < 0);
+    if conditions.iter().any(|condition| covered.extremes(condition).1 < 0) {
+        rest.push(read);
+        return Ok(());
+    }
+    conditions.iter_mut().for_each(Linear::reduce);
+    conditions.sort();
+    conditions.dedup_by(|looser, tighter| looser.terms() == tighter.terms());
+    let before = rest.len();
+    for condition in conditions.into_iter().filter(|condition| !read.constraints.contains(condition)) {
+        covered.constraints.push(condition.complement()?);
+        if covered.is_refuted(budget)? {
+            covered.constraints.pop();
+        } else {
+            rest.push(covered.clone());
+            *covered.constraints.last_mut().expect("pushed above") = condition;
+        }
+    }
+    // Where the guess never holds, the read stays in one piece.
+    if rest.len() > before && covered.is_refuted(budget)? {
+        rest.truncate(before);
+        rest.push(read);
+    }
+    Ok(())
+}
+
+impl Guess<'_> {
+    /// The forms over `read`, which gains dimensions, that are all at least 0 where the guess is right.
+    fn conditions(&self, read: &mut Domain) -> Result<Vec<Linear>> {
+        let write = self.write;
+        let mut values = self.known.to_vec();
+        self.solve_offset(&mut values, read)?;
+        for var in write.vars() {
+            if values[var.index()].is_none() {
+                values[var.index()] = Some(self.extreme(var, &values, read)?);
+            }
+        }
+        let value = |var: Var| values[var.index()].as_ref().expect("all were guessed");
+        let miss = write.value.compose(value)?.minus(&read.value)?;
+        let mut conditions = vec![miss.scaled(&-1)?, miss];
+        for var in write.vars() {
+            let Interval { low, high } = write.range(var);
+            conditions.extend([value(var).clone().offset(-low)?, Linear::of(high).minus(value(var))?]);
+        }
+        for constraint in &write.constraints {
+            conditions.push(constraint.compose(value)?);
+        }
+        Ok(conditions)
+    }
+
+    /// Guesses the dimensions that move the offset, from the largest stride down.
+    fn solve_offset(&self, values: &mut [Option<Linear>], read: &mut Domain) -> Result<()> {
+        let write = self.write;
+        let mut digits: Vec<_> =
+            write.value.terms().iter().filter(|(var, _)| values[var.index()].is_none()).copied().collect();
+        digits.sort_by_key(|(_, stride)| std::cmp::Reverse(stride.abs()));
+        for &(var, stride) in &digits {
+            let range = write.range(var);
+            values[var.index()] = Some(Linear::of(if stride > 0 { range.low } else { range.high }));
+        }
+        let mut base = write.value.compose(|var| values[var.index()].as_ref().expect("set above"))?;
+        let mut target = read.value.clone();
+        for (at, &(var, stride)) in digits.iter().enumerate() {
+            let size = stride.abs();
+            let sweep =
+                |(var, stride): &(Var, i64)| i128::from(stride.abs()) * i128::from(write.range(*var).count() - 1);
+            let (whole, part) = divide(&base, size, false)?;
+            let (least, greatest) = read.extremes(&part);
+            // If the finer digits cannot carry, the read's own quotient serves, and writes that differ by a column share it.
+            let carries = least < 0 || greatest + digits[at + 1..].iter().map(sweep).sum::<i128>() >= size.into();
+            if carries {
+                target = target.minus(&part)?;
+            }
+            let quotient = quotient(&target, size, read)?;
+            target.add_scaled(&quotient, &-size)?;
+            base = if carries { Linear::default() } else { part };
+            values[var.index()].as_mut().expect("set above").add_scaled(&quotient.minus(&whole)?, &stride.signum())?;
+        }
+        Ok(())
+    }
+
+    /// The first or last value of a dimension that the constraints allow, given those guessed so far.
+    fn extreme(&self, var: Var, values: &[Option<Linear>], read: &mut Domain) -> Result<Linear> {
+        let (range, sign) = (self.write.range(var), if self.latest { -1 } else { 1 });
+        let mut extreme = Linear::of(if self.latest { range.high } else { range.low });
+        for constraint in self.write.constraints.iter().filter(|constraint| constraint.coefficient(var) * sign > 0) {
+            let mut others = constraint.clone();
+            let factor = others.take(var).expect("filtered above");
+            if others.vars().all(|other| values[other.index()].is_some()) {
+                let others = others.compose(|other| values[other.index()].as_ref().expect("tested above"))?;
+                let bound = quotient(&others, factor.abs(), read)?.scaled(&-sign)?;
+                extreme =
+                    read.define(if self.latest { Derived::Min(extreme, bound) } else { Derived::Max(extreme, bound) })?;
+            }
+        }
+        Ok(extreme)
+    }
+}
+
+/// `(whole, part)` with `form = divisor × whole + part`.
+fn divide(form: &Linear, divisor: i64, to_nearest: bool) -> Result<(Linear, Linear)> {
+    let mut whole = Linear::of(form.constant.div_euclid(divisor));
+    for &(var, factor) in form.terms() {
+        let rounds_away = to_nearest && (factor % divisor).abs() > divisor / 2;
+        whole.add_term(var, factor / divisor + if rounds_away { factor.signum() } else { 0 })?;
+    }
+    let mut part = form.clone();
+    part.add_scaled(&whole, &-divisor).map(|()| (whole, part))
+}
+
+/// `⌊form / divisor⌋`, with a new dimension only where no affine form serves.
+fn quotient(form: &Linear, divisor: i64, domain: &mut Domain) -> Result<Linear> {
+    for to_nearest in [false, true] {
+        let (whole, part) = divide(form, divisor, to_nearest)?;
+        if let Some(carry) = Derived::Quotient(part, divisor).range(|var| domain.range(var))?.as_point() {
+            return whole.offset(carry);
+        }
+    }
+    let (whole, part) = divide(form, divisor, false)?;
+    whole.plus(&domain.define(Derived::Quotient(part, divisor))?)
+}
+
+impl Gap<'_> {
+    /// Whether no write at all hits the gap's cell before its point.
+    pub fn is_certain(&self, life: &Life, budget: &mut Budget) -> bool {
+        let Some(point) = &self.point else { return false };
+        let offset = self.read.domain.value.evaluate(point);
+        let mut misses = |write: &Access, earlier: Earlier| {
+            let mut hits = earlier.iterations(write)?;
+            let now = earlier.carried_to.map(|_| (write.tags.len(), earlier.shared));
+            for (dim, from) in (0..earlier.shared).map(|dim| (dim, dim)).chain(now) {
+                hits.require_zero(Linear::var(Var(dim as u32)).offset(-point[from])?)?;
+            }
+            hits.require_zero(write.domain.value.clone().offset(-offset)?)?;
+            hits.first_point(budget).map(|hit| hit.is_none())
+        };
+        life.writes.iter().filter(|write| write.hull.meets(Interval::point(offset))).all(|write| {
+            let mut ways =
+                Earlier::in_body(self.read, write).into_iter().chain(Earlier::carried(life, self.read, write));
+            ways.all(|earlier| misses(write, earlier).unwrap_or(false))
+        })
+    }
+
+    pub fn error(&self, program: &Program, buffer: BufferId, is_certain: bool) -> Diagnostic {
+        let buffer = program.buffer(buffer);
+        let offset = self.point.as_ref().map(|point| self.read.domain.value.evaluate(point));
+        let cell = offset.map_or(buffer.name.to_string(), |offset| buffer.cell_name(offset));
+        let error = match is_certain {
+            true => super::unwritten(&cell),
+            false => Cause::Unwritten
+                .error(format!("cannot prove that `{cell}` is written before it is read"))
+                .hint("write the buffer with plain loops or whole views, or declare it in the block that uses it"),
+        };
+        self.read.trail.iter().rev().fold(error.at(self.read.span), |error, crumb| match (crumb, &self.point) {
+            (Crumb::Call(span), _) => error.called_from(*span),
+            (Crumb::Index(name, value), Some(point)) => error.when(name, value.evaluate(point)),
+            (Crumb::Index(..), None) => error,
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! Changes of variables that bring a lowered domain closer to a box whose strides nest.
+
+use super::{Dim, Domain};
+use crate::affine::{Derived, Interval, Linear, Var};
+use crate::diagnostic::Result;
+
+/// The dimension `var` is replaced by a new one under the same name, which takes values in `range`.
+pub struct Rebase {
+    pub var: Var,
+    /// The old dimension in terms of the new one and the others.
+    pub old: Linear,
+    range: Interval,
+}
+
+impl Domain {
+    pub fn rebase(&mut self, change: &Rebase) -> Result<()> {
+        self.spell_out_range(change.var)?;
+        self.substitute(change.var, &change.old)?;
+        self.dims[change.var.index()].range = change.range;
+        Ok(())
+    }
+
+    /// Pairs of opposite constraints `0 ≤ form ≤ width`. A negative width means that there are no points.
+    pub(super) fn slabs(&self) -> impl Iterator<Item = (&Linear, i128)> {
+        let opposed = |a: &Linear, b: &Linear| {
+            a.terms().len() == b.terms().len() && a.terms().iter().zip(b.terms()).all(|(a, b)| *a == (b.0, -b.1))
+        };
+        self.constraints.iter().enumerate().filter_map(move |(at, form)| {
+            let other = self.constraints[at + 1..].iter().find(|other| opposed(form, other))?;
+            Some((form, i128::from(form.constant) + i128::from(other.constant)))
+        })
+    }
+
+    /// Replaces a long dimension by the position across a thinner slab. This removes equalities, turns a band into a
+    /// box, and splits a dividend into quotient and remainder.
+    pub fn across_slab(&self, movable: impl Fn(Var) -> bool) -> Result<Option<Rebase>> {
+        let candidates = self.slabs().filter(|(form, _)| form.vars().all(|var| self.definition(var).is_none()));
+        let choices = candidates.flat_map(|(form, width)| {
+            let unit = form.terms().iter().filter(|(var, factor)| factor.abs() == 1 && movable(*var));
+            let longer = unit.filter(move |(var, _)| width + 1 < self.range(*var).count().into());
+            longer.map(move |&(var, sign)| (width, std::cmp::Reverse(var), sign, form))
+        });
+        let Some((width, std::cmp::Reverse(var), sign, form)) = choices.min() else { return Ok(None) };
+        let mut rest = form.clone();
+        rest.take(var);
+        let old = Linear::var(var).minus(&rest)?.scaled(&sign)?;
+        Ok(Some(Rebase { var, old, range: Interval { low: 0, high: width.max(-1) as i64 } }))
+    }
+
+    /// One step of Euclid's algorithm on two strides of `value`, where the finer one's sweep overruns the coarser.
+    /// Equal strides become one, and a diagonal stride `n + 1` beside `n` becomes 1.
+    pub fn unskew(&self, movable: impl Fn(Var) -> bool) -> Result<Option<Rebase>> {
+        let terms = self.value.terms().iter().filter(|(var, _)| self.varies(*var) && movable(*var));
+        let pairs = terms.clone().flat_map(|fine| terms.clone().map(move |coarse| (*fine, *coarse)));
+        let overrun = pairs.filter(|((fine, small), (coarse, large))| {
+            let sweep = u128::from(self.range(*fine).count() - 1) * u128::from(small.unsigned_abs());
+            fine != coarse && small.abs() <= large.abs() && sweep >= large.unsigned_abs().into()
+        });
+        let Some(((var, small), (coarse, large))) =
+            overrun.min_by_key(|((_, small), (_, large))| (large / small).abs())
+        else {
+            return Ok(None);
+        };
+        let multiple = (large.abs() + small.abs() / 2) / small.abs() * small.signum() * large.signum();
+        let (mut old, mut new) = (Linear::var(var), Linear::var(var));
+        old.add_term(coarse, -multiple)?;
+        new.add_term(coarse, multiple)?;
+        Ok(Some(Rebase { var, old, range: new.range(|var| self.range(var))? }))
+    }
+
+    /// Where a dimension that is used for nothing else sweeps one aligned block of a map's argument, the map sweeps
+    /// a block too, and becomes a free dimension. Returns whether it found one.
+    pub fn absorb_bijection(&mut self, movable: impl Fn(Var) -> bool) -> Result<bool> {
+        for image in self.vars().rev().filter(|var| movable(*var)) {
+            let Some(derived) = self.definition(image).cloned() else { continue };
+            let Derived::Map { map, index, mask, size } = &derived else { continue };
+            for (swept, other) in [(index, mask), (mask, index)] {
+                let &[(var, 1 | -1)] = swept.terms() else { continue };
+                let users =
+                    self.dims.iter().filter_map(|dim| dim.definition.as_ref()).flat_map(|derived| derived.vars());
+                let alone = users.filter(|used| *used == var).count() == 1 && self.value.coefficient(var) == 0;
+                if !(alone && self.varies(var) && movable(var) && !self.constrains(var)) {
+                    continue;
+                }
+                let block = swept.range(|var| self.range(var))?;
+                let count = block.count() as i64;
+                let aligned = count.count_ones() == 1 && block.low % count == 0 && count <= *size;
+                if !aligned || (count < *size && other.as_constant().is_none()) {
+                    continue;
+                }
+                let first = derived.range(|var| self.range(var))?.low;
+                let mut value = Linear::of(first);
+                value.add_term(image, if *map == crate::maps::BitMap::Reverse { size / count } else { 1 })?;
+                self.dims[image.index()] = Dim { range: Interval::below(count), definition: None };
+                self.substitute(image, &value)?;
+                self.retire(var);
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

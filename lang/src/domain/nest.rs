@@ -1,0 +1,165 @@
+//! The domain around a node, kept up to date while a pass walks a procedure.
+
+use super::Domain;
+use crate::affine::{Derived, Index, Interval, Linear, Test, Var};
+use crate::diagnostic::{Cause, Result};
+use crate::limits;
+use crate::program::{Call, Loop, Node, Place, Proc, Root};
+use crate::traced::Int;
+
+/// Dimensions are only added on the way in and removed on the way out, so outer ones keep their names.
+#[derive(Clone)]
+pub struct Nest {
+    pub domain: Domain,
+    /// Each variable of the procedure being walked, over the domain's dimensions.
+    values: Vec<Linear>,
+    /// Inside an inlined call, where each of its views starts.
+    views: Option<Vec<(Root, Linear)>>,
+}
+
+impl Nest {
+    /// At the entry of a procedure, with each scalar argument anywhere in the given range.
+    pub fn new(proc: &Proc, scalars: impl IntoIterator<Item = Interval>) -> Nest {
+        let mut domain = Domain::default();
+        let mut value =
+            |range: Interval| range.as_point().map_or_else(|| Linear::var(domain.add_dim(range)), Linear::of);
+        let mut values: Vec<Linear> = scalars.into_iter().map(&mut value).collect();
+        values.resize(proc.ranges.len(), Linear::default());
+        Nest { domain, values, views: None }
+    }
+
+    /// For any call that the program might make.
+    pub fn of_any_call(proc: &Proc) -> Nest {
+        Nest::new(proc, proc.ranges[..proc.scalars.len()].iter().copied())
+    }
+
+    #[inline]
+    pub fn value(&self, index: &Index) -> Result<Linear> {
+        index.compose(|var| &self.values[var.index()])
+    }
+
+    /// A place's root in the outermost procedure, or a buffer of an inlined one.
+    #[inline]
+    pub fn root(&self, place: &Place) -> Root {
+        match (place.root, &self.views) {
+            (Root::Argument(index), Some(views)) => views[index as usize].0,
+            (root, _) => root,
+        }
+    }
+
+    /// A place's offset from its `root`.
+    #[inline]
+    pub fn offset(&self, place: &Place) -> Result<Linear> {
+        match (place.root, &self.views) {
+            (Root::Argument(index), Some(views)) => self.value(&place.offset)?.plus(&views[index as usize].1),
+            _ => self.value(&place.offset),
+        }
+    }
+
+    /// Follows a `Let`.
+    pub fn define(&mut self, var: Var, derived: &Derived<Int>) -> Result<()> {
+        self.values[var.index()] = self.domain.define(derived.map(|operand| self.value(operand))?)?;
+        Ok(())
+    }
+
+    /// Undoes the dimensions and constraints that `inside` adds.
+    pub fn scoped<T>(&mut self, inside: impl FnOnce(&mut Nest) -> T) -> T {
+        let (dims, constraints) = (self.domain.dims.len(), self.domain.constraints.len());
+        let result = inside(self);
+        self.domain.dims.truncate(dims);
+        self.domain.constraints.truncate(constraints);
+        result
+    }
+
+    /// Walks on in another domain, which must have this one's dimensions first.
+    pub fn within<T>(&mut self, domain: Domain, inside: impl FnOnce(&mut Nest) -> T) -> T {
+        let outer = std::mem::replace(&mut self.domain, domain);
+        let result = inside(self);
+        self.domain = outer;
+        result
+    }
+
+    /// Adds a dimension that counts from 0 up to `trips`, unless that is never positive.
+    pub fn add_counter(&mut self, trips: Linear) -> Result<Option<Var>> {
+        let range = trips.range(|var| self.domain.range(var))?;
+        if range.high <= 0 {
+            return Ok(None);
+        }
+        let counter = self.domain.add_dim(Interval::below(range.high));
+        if range.count() > 1 {
+            self.domain.constraints.push(trips.offset(-1)?.minus(&Linear::var(counter))?);
+        }
+        Ok(Some(counter))
+    }
+
+    /// Calls `inside` in the body of a loop, unless it plainly never runs.
+    pub fn enter_loop(&mut self, repeat: &Loop, inside: impl FnOnce(&mut Nest) -> Result<()>) -> Result<()> {
+        self.scoped(|nest| {
+            let Some(counter) = nest.add_counter(nest.value(&repeat.trips)?)? else { return Ok(()) };
+            nest.values[repeat.counter.index()] = Linear::var(counter);
+            inside(nest)
+        })
+    }
+
+    /// Calls `inside` for each convex case of each arm of an index test.
+    pub fn enter_arms<'a>(
+        &mut self,
+        test: &Test,
+        arms: [&'a [Node]; 2],
+        mut inside: impl FnMut(&mut Nest, &'a [Node]) -> Result<()>,
+    ) -> Result<()> {
+        for (arm, holds) in arms.into_iter().zip([true, false]).filter(|(arm, _)| !arm.is_empty()) {
+            for case in self.split(test, holds, vec![self.domain.clone()])? {
+                self.within(case, |nest| inside(nest, arm))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The parts of `domains` where a test has the given outcome.
+    fn split(&self, test: &Test, holds: bool, domains: Vec<Domain>) -> Result<Vec<Domain>> {
+        let part = |test, holds, domains| limits::deeper(|| self.split(test, holds, domains));
+        let alternatives = match (test, holds) {
+            _ if domains.is_empty() => return Ok(domains),
+            _ if domains.len() > limits::TEST_CASES => {
+                let error = Cause::Limit.error(format!("this test falls into over {} cases", limits::TEST_CASES));
+                return Err(error.hint("split the loop into ranges instead"));
+            }
+            (Test::Not(test), _) => return part(test, !holds, domains),
+            (Test::And(a, b), true) | (Test::Or(a, b), false) => return part(b, holds, part(a, holds, domains)?),
+            (Test::And(a, b), false) | (Test::Or(a, b), true) => {
+                let mut cases = part(a, holds, domains.clone())?;
+                cases.extend(part(b, holds, part(a, !holds, domains)?)?);
+                return Ok(cases);
+            }
+            (Test::NotNegative(value), true) => vec![vec![self.value(value)?]],
+            (Test::NotNegative(value), false) => vec![vec![self.value(value)?.complement()?]],
+            (Test::Zero(value), true) => vec![vec![self.value(value)?, self.value(value)?.scaled(&-1)?]],
+            (Test::Zero(value), false) => {
+                vec![vec![self.value(value)?.complement()?], vec![self.value(value)?.offset(-1)?]]
+            }
+        };
+        let mut cases = Vec::new();
+        for domain in domains {
+            for constraints in &alternatives {
+                let mut case = domain.clone();
+                case.constraints.extend_from_slice(constraints);
+                if case.tighten()? {
+                    cases.push(case);
+                }
+            }
+        }
+        Ok(cases)
+    }
+
+    /// Walks the callee's body as part of the caller.
+    pub fn inline(&mut self, call: &Call, callee: &Proc, inside: impl FnOnce(&mut Nest) -> Result<()>) -> Result<()> {
+        let mut values = call.scalars.iter().map(|scalar| self.value(scalar)).collect::<Result<Vec<_>>>()?;
+        values.resize(callee.ranges.len(), Linear::default());
+        let views = call.views.iter().map(|view| Ok((self.root(view), self.offset(view)?))).collect::<Result<_>>()?;
+        let caller = (std::mem::replace(&mut self.values, values), self.views.replace(views));
+        let result = limits::deeper(|| self.scoped(inside));
+        (self.values, self.views) = caller;
+        result.map_err(|error| error.called_from(call.span))
+    }
+}
