@@ -3,15 +3,22 @@
 pub mod access;
 pub mod backend;
 pub mod files;
+pub mod footprint;
 mod hash;
 pub mod imports;
 pub mod judge;
 pub mod limits;
+pub mod machine;
 pub mod oracle;
+pub mod score;
 mod source;
 pub mod tasks;
 pub mod trace;
 pub mod words;
 
+pub use dashu_int::IBig;
+pub use footprint::Counts;
+pub use machine::Model;
 pub use rung_lang::{self as lang, Cause, Diagnostic, Program, Result, Settings, Word};
+pub use score::{Score, counts, score};
 pub use source::{Source, Subject};

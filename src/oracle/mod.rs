@@ -6,11 +6,13 @@ mod addresses;
 mod expander;
 mod interpreter;
 mod tally;
+mod worst_case;
 
 pub use addresses::AddressMap;
 pub use expander::{audit, expand};
 pub use interpreter::{execute, interpret};
 pub use tally::Tally;
+pub use worst_case::WorstCase;
 
 use rung_lang::source::Span;
 use rung_lang::{Cause, Op, Result};

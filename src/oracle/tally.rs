@@ -13,6 +13,7 @@ pub struct Tally {
     pub ops: [u64; Op::COUNT],
     pub skips: u64,
     pub skipped_words: u128,
+    pub selections: u64,
     pub iterations: u64,
     /// Words fetched from each port, and words sent to it.
     pub received: [u64; PORTS],
@@ -28,12 +29,21 @@ impl Default for Tally {
             ops: [0; Op::COUNT],
             skips: 0,
             skipped_words: 0,
+            selections: 0,
             iterations: 0,
             received: [0; PORTS],
             delivered: [0; PORTS],
             input_port: 0,
             output_port: 0,
         }
+    }
+}
+
+impl Tally {
+    /// The read of a mode's selector.
+    pub fn select(&mut self, address: u64) {
+        self.selections += 1;
+        self.accesses.at(address)[Access::Read as usize] += 1;
     }
 }
 

@@ -29,6 +29,10 @@ impl Trace {
         Ok(Trace { sources, word, task: None, tally: checker.0 })
     }
 
+    pub fn top_address(&self) -> u64 {
+        self.tally.accesses.iter().map(|(address, _)| address).max().unwrap_or(0)
+    }
+
     pub fn replay(&self, observer: &mut impl Observer) -> Result<()> {
         let text = &self.sources.file(FileId(0)).text;
         reader::read(text, self.word, observer).map_err(|error| error.within(&self.sources))
@@ -43,7 +47,7 @@ impl Trace {
         }
         let mut builder = Builder(vec![Node::Declare(BufferId(0))]);
         self.replay(&mut builder)?;
-        let words = self.tally.accesses.iter().map(|(address, _)| address as i64).max().unwrap_or(0);
+        let words = self.top_address() as i64;
         let memory = Buffer::packed("memory", Span::default(), 1, words);
         Ok(Program::flat(self.word.unwrap_or(Word::I32), vec![memory], builder.0, 0, self.sources.clone()))
     }

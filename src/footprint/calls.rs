@@ -1,0 +1,59 @@
+//! Which calls can share one walk of their callee.
+
+use rung_lang::Program;
+use rung_lang::affine::Index;
+use rung_lang::program::{Node, Proc, each_node};
+
+/// What scoring needs to know of a procedure before it walks a call.
+pub struct Traits {
+    /// For each scalar argument, whether it moves an address or a count, and not just a constant.
+    pub steers: Vec<bool>,
+    /// The dearest arm of a mode depends on all its addresses together, so such a procedure is always inlined.
+    pub has_mode: bool,
+    /// Nodes walked if it is inlined, with the callees that it would inline in turn.
+    pub inlined_size: u64,
+}
+
+pub fn survey(program: &Program) -> Vec<Traits> {
+    let mut all = Vec::with_capacity(program.procs.len());
+    for proc in &program.procs {
+        let (mut has_mode, mut inlined_size) = (false, 0u64);
+        each_node(&proc.body, &mut |node| {
+            let callee: Option<&Traits> =
+                if let Node::Call(call) = node { all.get(call.callee.0 as usize) } else { None };
+            has_mode |= matches!(node, Node::Mode { .. }) || callee.is_some_and(|callee| callee.has_mode);
+            let inlined = callee.filter(|callee| callee.steers.contains(&true));
+            inlined_size = inlined_size.saturating_add(inlined.map_or(1, |callee| callee.inlined_size));
+        });
+        let mut steers = if proc.scalars.is_empty() { Vec::new() } else { steering(proc, &proc.body, &all) };
+        steers.truncate(proc.scalars.len());
+        all.push(Traits { steers, has_mode, inlined_size });
+    }
+    all
+}
+
+/// For each variable of a procedure, whether it moves an address or a count in these nodes.
+pub fn steering(proc: &Proc, nodes: &[Node], traits: &[Traits]) -> Vec<bool> {
+    let (mut steers, mut lets) = (vec![false; proc.ranges.len()], Vec::new());
+    each_node(nodes, &mut |node| {
+        let mut mark = |value: &Index| value.vars().for_each(|var| steers[var.index()] = true);
+        node.places().iter().for_each(|place| mark(&place.offset));
+        match node {
+            Node::Loop(repeat) => mark(&repeat.trips),
+            Node::Skip { words, .. } => mark(words),
+            Node::If { test, .. } => test.each_value(&mut mark),
+            Node::Call(call) => {
+                let scalars = call.scalars.iter().zip(&traits[call.callee.0 as usize].steers);
+                scalars.filter(|(_, steers)| **steers).for_each(|(scalar, _)| mark(scalar));
+            }
+            Node::Let { var, value, .. } => lets.push((*var, value)),
+            _ => {}
+        }
+    });
+    for (var, value) in lets.into_iter().rev() {
+        if steers[var.index()] {
+            value.vars().for_each(|used| steers[used.index()] = true);
+        }
+    }
+    steers
+}

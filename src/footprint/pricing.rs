@@ -1,0 +1,288 @@
+//! The sum of a price over one box of addresses.
+//!
+//! A price is constant on bands, so the sum is `Σ price × (points up to the band's end − points before it)`. Points up
+//! to a threshold are counted by digits where strides nest, by a floor sum for two general strides, and by a table for
+//! a window of small ones. The outer factors may instead be taken row by row. Whichever is estimated cheapest is used.
+
+use super::piece::{Boxes, convolve};
+use super::term::{Factor, Factors, Term, binomial};
+use crate::machine::Price;
+use dashu_int::IBig;
+use num_integer::Integer;
+use rung_lang::Result;
+use rung_lang::domain::Budget;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::ops::{AddAssign, Mul, Sub};
+
+/// Prices boxes, and remembers the dear ones, since operands often repeat.
+#[derive(Default)]
+pub struct Pricer {
+    known: FxHashMap<(Price, i64, Factors), IBig>,
+}
+
+/// In steps, as are the other estimates here.
+const FLOOR_SUM: u64 = 8;
+const WORTH_REMEMBERING: u64 = 12;
+const WORTH_A_TABLE: u64 = 2_000;
+const WORTH_CONVOLVING: u64 = 1_000_000;
+const LARGEST_TABLE: i64 = 1 << 22;
+const MOST_RESIDUES: i64 = 64;
+const BIG_NUMBER_SLOWDOWN: u64 = 16;
+
+impl Pricer {
+    pub fn sum(&mut self, price: Price, term: &Term, budget: &mut Budget) -> Result<IBig> {
+        let base = term.base as u64;
+        Ok(match term.factors[..] {
+            _ if price == Price::Free => IBig::ZERO,
+            [] => &term.weight * price.at(base),
+            [Factor { stride: 1, count, degree: 0 }] => &term.weight * interval(price, base, count),
+            _ => &term.weight * self.unweighted(price, term, budget)?,
+        })
+    }
+
+    fn unweighted(&mut self, price: Price, term: &Term, budget: &mut Budget) -> Result<IBig> {
+        let key = (price, term.base, term.factors.clone());
+        if let Some(sum) = self.known.get(&key) {
+            return Ok(sum.clone());
+        }
+        let plan = Plan::cheapest(price, term);
+        let sum = match overlapping_pair(&term.factors).filter(|_| plan.steps > WORTH_CONVOLVING) {
+            Some([first, second]) => {
+                let (mut others, mut sum) = (term.factors.clone(), IBig::ZERO);
+                let pair = [others.remove(second), others.remove(first)];
+                let others = Term::new(IBig::ONE, term.base, others);
+                let mut add = |part: Term, budget: &mut Budget| {
+                    self.sum(price, &part.product(&others), budget).map(|part| sum += part)
+                };
+                convolve(pair, &mut Boxes { budget, emit: &mut add }).map(|()| sum)?
+            }
+            None if fits_u128(&term.factors) => {
+                budget.spend(plan.steps)?;
+                Summation::<u128>::new(price, &term.factors, plan).over(term.factors.len(), term.base as u64).into()
+            }
+            None => {
+                budget.spend(plan.steps.saturating_mul(BIG_NUMBER_SLOWDOWN))?;
+                Summation::<IBig>::new(price, &term.factors, plan).over(term.factors.len(), term.base as u64)
+            }
+        };
+        if plan.steps > WORTH_REMEMBERING {
+            self.known.insert(key, sum.clone());
+        }
+        Ok(sum)
+    }
+}
+
+#[inline]
+fn interval(price: Price, first: u64, count: i64) -> u64 {
+    price.sum_to(first + count as u64 - 1) - price.sum_to(first - 1)
+}
+
+/// With room for any price, and for the partial products of a binomial.
+fn fits_u128(factors: &[Factor]) -> bool {
+    factors.iter().map(|factor| (factor.degree + 1) * (factor.count.ilog2() + 1)).sum::<u32>() <= 100
+}
+
+/// The two longest factors that overlap and whose strides have a small common multiple.
+fn overlapping_pair(factors: &[Factor]) -> Option<[usize; 2]> {
+    let pairs = (0..factors.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
+    let convolvable = pairs.filter(|pair| {
+        let [a, b] = pair.map(|at| factors[at]);
+        let common = a.stride.gcd(&b.stride);
+        let residues = (a.stride / common).saturating_mul(b.stride / common);
+        residues <= MOST_RESIDUES && a.span().min(b.span()) / common > 4 * residues
+    });
+    convolvable.max_by_key(|pair| factors[pair[0]].count.min(factors[pair[1]].count))
+}
+
+#[derive(Clone, Copy)]
+struct Plan {
+    steps: u64,
+    /// This many inner factors form a block that is summed by bands. The others are rows.
+    banded: usize,
+    /// This many inner factors are counted from a table.
+    tabled: usize,
+}
+
+impl Plan {
+    fn cheapest(price: Price, term: &Term) -> Plan {
+        let without_table = Plan::with_table(price, term, 0);
+        if without_table.steps < WORTH_A_TABLE {
+            return without_table;
+        }
+        let mut span = 0;
+        let fits = term.factors.iter().take_while(|factor| {
+            span += factor.span();
+            factor.degree == 0 && span < LARGEST_TABLE
+        });
+        let tabled = (2..=fits.count()).map(|tabled| Plan::with_table(price, term, tabled));
+        [without_table].into_iter().chain(tabled).min_by_key(|plan| plan.steps).expect("there is one")
+    }
+
+    fn with_table(price: Price, term: &Term, tabled: usize) -> Plan {
+        let (factors, whole_span) = (&term.factors[..], (term.last() - term.base + 1) as u128);
+        let all_bands = u128::from(price.bands(term.base as u64, term.last() as u64));
+        let rows = |banded: usize| {
+            factors[banded..].iter().fold(1u64, |rows, factor| rows.saturating_mul(factor.count as u64))
+        };
+        let mut best = Plan { steps: if tabled == 0 { rows(0) } else { u64::MAX }, banded: 0, tabled };
+        let (mut span, mut per_threshold, mut setup) = (0, 1u64, 0);
+        for (level, factor) in factors.iter().enumerate() {
+            let straddling = (span / factor.stride + 1).min(factor.count) as u64;
+            span += factor.span();
+            per_threshold = match level {
+                _ if level < tabled => 1,
+                1 if uses_floor_sum(factors) => FLOOR_SUM,
+                _ => per_threshold.saturating_mul(straddling).saturating_add(1),
+            };
+            if level + 1 == tabled {
+                setup = span as u64 * tabled as u64;
+            }
+            let bands = 1 + (all_bands * span as u128 / whole_span) as u64;
+            let per_row = if level == 0 && is_interval(*factor) { 2 } else { bands.saturating_mul(per_threshold) };
+            let steps = rows(level + 1).saturating_mul(per_row).saturating_add(setup);
+            if level + 1 >= tabled && steps <= best.steps {
+                best = Plan { steps, banded: level + 1, tabled };
+            }
+        }
+        best
+    }
+}
+
+fn is_interval(factor: Factor) -> bool {
+    factor.stride == 1 && factor.degree == 0
+}
+
+fn uses_floor_sum(factors: &[Factor]) -> bool {
+    let [inner, outer, ..] = factors else { return false };
+    inner.degree + outer.degree == 0 && (inner.span() / outer.stride).min(outer.count) as u64 > FLOOR_SUM / 2
+}
+
+trait Count: Clone + From<u64> + From<u128> + AddAssign + Sub<Output = Self> + Mul<Output = Self> {
+    fn binomial(top: u64, choose: u32) -> Self;
+}
+
+impl Count for u128 {
+    #[inline]
+    fn binomial(top: u64, choose: u32) -> u128 {
+        match choose {
+            0 => 1,
+            1 => top.into(),
+            _ => (0..u64::from(choose))
+                .fold(1, |product, k| product * u128::from(top.saturating_sub(k)) / u128::from(k + 1)),
+        }
+    }
+}
+
+impl Count for IBig {
+    fn binomial(top: u64, choose: u32) -> IBig {
+        binomial(top as i64, choose)
+    }
+}
+
+struct Summation<'a, C> {
+    price: Price,
+    factors: &'a [Factor],
+    plan: Plan,
+    /// The span and the total weight of each number of inner factors.
+    blocks: SmallVec<[(u64, C); 5]>,
+    /// The weight up to each offset in the tabled factors.
+    table: Vec<C>,
+    floor_sum: bool,
+}
+
+impl<'a, C: Count> Summation<'a, C> {
+    fn new(price: Price, factors: &'a [Factor], plan: Plan) -> Self {
+        let mut blocks = smallvec::smallvec![(0, C::from(1u64))];
+        let blocks_mut: &mut SmallVec<[(u64, C); 5]> = &mut blocks;
+        for factor in factors {
+            let (span, total) = blocks_mut[blocks_mut.len() - 1].clone();
+            blocks_mut.push((span + factor.span() as u64, total * C::binomial(factor.count as u64, factor.degree + 1)));
+        }
+        let mut table = vec![C::from(1u64); if plan.tabled == 0 { 0 } else { blocks[plan.tabled].0 as usize + 1 }];
+        // Multiplying by a factor is dividing by 1 − x^stride, then multiplying by 1 − x^(stride·count).
+        for factor in &factors[..plan.tabled] {
+            let (stride, length) = (factor.stride as usize, (factor.stride * factor.count) as usize);
+            for at in stride..table.len() {
+                let earlier = table[at - stride].clone();
+                table[at] += earlier;
+            }
+            (length..table.len()).rev().for_each(|at| table[at] = table[at].clone() - table[at - length].clone());
+        }
+        Summation { price, factors, plan, blocks, table, floor_sum: uses_floor_sum(factors) }
+    }
+
+    /// The sum over the first `level` factors, from address `base`.
+    fn over(&self, level: usize, base: u64) -> C {
+        if level == self.plan.banded {
+            return self.block(base);
+        }
+        let (factor, mut sum) = (self.factors[level - 1], C::from(0u64));
+        for step in 0..factor.count as u64 {
+            let first = base + step * factor.stride as u64;
+            let row = if level - 1 == self.plan.banded { self.block(first) } else { self.over(level - 1, first) };
+            sum += if factor.degree == 0 { row } else { row * C::binomial(step, factor.degree) };
+        }
+        sum
+    }
+
+    #[inline(always)]
+    fn block(&self, base: u64) -> C {
+        match self.plan.banded {
+            0 => self.price.at(base).into(),
+            1 if is_interval(self.factors[0]) => interval(self.price, base, self.factors[0].count).into(),
+            _ => self.by_bands(base),
+        }
+    }
+
+    fn by_bands(&self, base: u64) -> C {
+        let last = base + self.blocks[self.plan.banded].0;
+        let (mut sum, mut before, mut address) = (C::from(0u64), C::from(0u64), base);
+        while address <= last {
+            let (price, end) = self.price.band(address);
+            let through = self.up_to(self.plan.banded, end - base);
+            sum += (through.clone() - before) * price.into();
+            (before, address) = (through, end + 1);
+        }
+        sum
+    }
+
+    /// The weight of the first `level` factors at offsets up to `threshold`.
+    fn up_to(&self, level: usize, threshold: u64) -> C {
+        if threshold >= self.blocks[level].0 {
+            return self.blocks[level].1.clone();
+        }
+        if level == self.plan.tabled {
+            return self.table[threshold as usize].clone();
+        }
+        let (Factor { stride, count, degree }, (inner_span, inner_total)) =
+            (self.factors[level - 1], &self.blocks[level - 1]);
+        let stride = stride as u64;
+        let begun = (if stride == 1 { threshold } else { threshold / stride } + 1).min(count as u64);
+        let (mut whole, mut partial) = (begun, C::from(0u64));
+        if level == 2 && self.floor_sum {
+            whole = threshold.checked_sub(*inner_span).map_or(0, |slack| slack / stride + 1);
+            let (rows, least) = (begun - whole, threshold - (begun - 1) * stride);
+            partial = (u128::from(rows) + floor_sum(rows, stride, least, self.factors[0].stride as u64)).into();
+        }
+        while whole > 0 && threshold - (whole - 1) * stride < *inner_span {
+            whole -= 1;
+            let row = self.up_to(level - 1, threshold - whole * stride);
+            partial += if degree == 0 { row } else { row * C::binomial(whole, degree) };
+        }
+        partial += C::binomial(whole, degree + 1) * inner_total.clone();
+        partial
+    }
+}
+
+/// `Σ ⌊(slope·i + offset) / divisor⌋` over `i` in `0..count`, by Euclid's algorithm on the slope.
+fn floor_sum(mut count: u64, mut slope: u64, mut offset: u64, mut divisor: u64) -> u128 {
+    let mut sum = 0;
+    while count > 0 {
+        let pairs = u128::from(count) * u128::from(count - 1) / 2;
+        sum += pairs * u128::from(slope / divisor) + u128::from(count) * u128::from(offset / divisor);
+        let top = slope % divisor * count + offset % divisor;
+        (count, offset, slope, divisor) = (top / divisor, top % divisor, divisor, slope % divisor);
+    }
+    sum
+}

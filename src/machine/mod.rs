@@ -1,0 +1,70 @@
+//! The three cost models. Each supplies only prices; `rfc/machines.md` defines them.
+
+pub mod grid;
+mod price;
+
+pub use price::{Price, ceil_sqrt, root_sum};
+
+use crate::access::{Access, PORTS};
+use dashu_int::IBig;
+use std::ops::AddAssign;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model {
+    Dally,
+    Tape,
+    Grid,
+}
+
+/// In the units of one model.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Cost {
+    pub energy: IBig,
+    pub time: IBig,
+}
+
+/// Words fetched from or sent to each port.
+pub type PortCounts = [IBig; PORTS];
+
+impl Model {
+    pub const ALL: [Model; 3] = [Model::Dally, Model::Tape, Model::Grid];
+
+    pub fn name(self) -> &'static str {
+        ["dally", "tape", "grid"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Model> {
+        Model::ALL.into_iter().find(|model| model.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Femtoseconds in the unit of `Cost::time`. A model with time counts its energy in femtojoules.
+    pub fn femtoseconds(self) -> Option<u64> {
+        [None, Some(100), Some(1_000_000)][self as usize]
+    }
+
+    /// The energy and the time of one access.
+    pub fn prices(self, access: Access) -> [Price; 2] {
+        let root = |scale, least| Price::Root { scale, least };
+        match (self, access) {
+            (Model::Dally, _) if access.reads() => [root(1, 0), Price::Free],
+            (Model::Tape, Access::Read) => [root(2, 50), root(8, 500)],
+            (Model::Tape, Access::Write) => [root(2, 50), root(4, 500)],
+            (Model::Dally | Model::Tape, _) => [Price::Free; 2],
+            (Model::Grid, _) if access.reads() => [grid::Measure::Energy, grid::Measure::ReadCycles].map(Price::Grid),
+            (Model::Grid, _) => [grid::Measure::Energy, grid::Measure::WriteCycles].map(Price::Grid),
+        }
+    }
+}
+
+impl AddAssign<&Cost> for Cost {
+    fn add_assign(&mut self, other: &Cost) {
+        self.energy += &other.energy;
+        self.time += &other.time;
+    }
+}
+
+impl Cost {
+    pub fn times(&self, count: &IBig) -> Cost {
+        Cost { energy: &self.energy * count, time: &self.time * count }
+    }
+}

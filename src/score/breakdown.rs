@@ -1,0 +1,142 @@
+//! A score split into parts that sum to it exactly.
+
+use super::{Score, Totals, Traffic, score, score_into};
+use crate::Subject;
+use crate::access::Access;
+use crate::footprint::{Sink, Site, Term};
+use crate::machine::{Cost, Model};
+use dashu_int::IBig;
+use rung_lang::affine::Interval;
+use rung_lang::domain::Budget;
+use rung_lang::program::BufferId;
+use rung_lang::source::Span;
+use rung_lang::{Program, Result};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum By {
+    Line,
+    Buffer,
+    Proc,
+}
+
+/// One line, one declaration of a buffer or one procedure's own statements, over all their copies.
+#[derive(Clone, Debug, Default)]
+pub struct Part {
+    pub name: String,
+    /// The file and the line.
+    pub place: Option<(String, usize)>,
+    /// None are counted toward a buffer.
+    pub instructions: IBig,
+    pub cost: Cost,
+    /// By ascending address. Their costs sum to the part's, except for the grid's ports, which have no address.
+    pub regions: Vec<Region>,
+}
+
+/// The accesses of one part to one buffer.
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub buffer: String,
+    /// The lowest and the highest that is touched.
+    pub addresses: Interval,
+    pub reads: IBig,
+    pub writes: IBig,
+    pub cost: Cost,
+}
+
+/// Lines come in order, and other parts dearest first.
+pub fn breakdown(subject: &Subject, model: Model, by: By) -> Result<(Score, Vec<Part>)> {
+    let program = subject.program()?;
+    let mut ledger = Ledger { program: &program, by, totals: Totals::new(model), parts: BTreeMap::new() };
+    let mut whole =
+        score_into(&program, model, &mut ledger, |ledger| -> [Traffic; 4] { ledger.totals.accesses.clone() })?;
+    if let Subject::Trace(_) = subject {
+        whole.fetch = score(subject, model)?.fetch;
+    }
+    let finish = |(mut part, regions): (Part, BTreeMap<_, Region>)| {
+        part.regions = regions.into_values().collect();
+        part.regions.iter().for_each(|region| part.cost += &region.cost);
+        part
+    };
+    let mut parts: Vec<Part> = ledger.parts.into_values().map(finish).collect();
+    for (name, cost) in [("(input ports)", &whole.tape_in), ("(output ports)", &whole.tape_out)] {
+        parts.extend((!cost.energy.is_zero()).then(|| Part {
+            name: name.to_owned(),
+            cost: cost.clone(),
+            ..Part::default()
+        }));
+    }
+    if by != By::Line {
+        parts.sort_by(|a, b| b.cost.energy.cmp(&a.cost.energy));
+    }
+    Ok((whole, parts))
+}
+
+const TEMPORARIES: &str = "(temporaries)";
+/// A generated file may be one long line.
+const NAME_LENGTH: usize = 120;
+
+/// A region is known by its buffer's first address and declaration.
+type Regions = BTreeMap<(i64, Option<Span>), Region>;
+
+struct Ledger<'a> {
+    program: &'a Program,
+    by: By,
+    totals: Totals,
+    parts: BTreeMap<Option<Span>, (Part, Regions)>,
+}
+
+impl Ledger<'_> {
+    fn part(&mut self, site: Site, buffer: Option<BufferId>) -> &mut (Part, Regions) {
+        let program = self.program;
+        let (span, name) = match (self.by, buffer.map(|id| program.buffer(id))) {
+            (By::Line, _) => {
+                let place = program.sources.locate(site.span);
+                let start = site.span.start - place.offset as u32;
+                (Some(Span { start, end: start, ..site.span }), place.text.trim_start())
+            }
+            (By::Buffer, Some(buffer)) => (Some(buffer.span), &*buffer.name),
+            (By::Buffer, None) => (None, TEMPORARIES),
+            (By::Proc, _) => {
+                let proc = program.proc(site.proc);
+                ((site.proc != program.main_id()).then_some(proc.span), &*proc.name)
+            }
+        };
+        self.parts.entry(span).or_insert_with(|| {
+            let place = span.map(|span| program.sources.locate(span)).map(|place| (place.file.to_owned(), place.line));
+            (Part { name: name.chars().take(NAME_LENGTH).collect(), place, ..Part::default() }, Regions::new())
+        })
+    }
+}
+
+impl Sink for Ledger<'_> {
+    fn touch(
+        &mut self,
+        site: Site,
+        access: Access,
+        id: Option<BufferId>,
+        term: &Term,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let (cost, buffer) = (self.totals.add(access, term, budget)?, id.map(|id| self.program.buffer(id)));
+        let key = buffer.map_or((term.base, None), |buffer| (buffer.address.value(), Some(buffer.span)));
+        let addresses = Interval { low: term.base, high: term.last() };
+        let region = self.part(site, id).1.entry(key).or_insert_with(|| Region {
+            buffer: buffer.map_or(TEMPORARIES, |buffer| &buffer.name).to_owned(),
+            addresses,
+            reads: IBig::ZERO,
+            writes: IBig::ZERO,
+            cost: Cost::default(),
+        });
+        region.addresses = region.addresses.hull(addresses);
+        *if access.reads() { &mut region.reads } else { &mut region.writes } += term.total();
+        region.cost += &cost;
+        Ok(())
+    }
+
+    fn execute(&mut self, site: Site, count: &IBig) {
+        if self.by != By::Buffer && !count.is_zero() {
+            self.part(site, None).0.instructions += count;
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The exact score of a program on one machine.
+
+mod breakdown;
+mod compare;
+
+pub use breakdown::{By, Part, Region, breakdown};
+pub use compare::{Comparison, compare};
+
+use crate::Subject;
+use crate::access::Access;
+use crate::footprint::{Counts, Pricer, Sink, Site, Term, fetched_ports, footprints, scoring_budget};
+use crate::machine::{Cost, Model, PortCounts, Price, grid};
+use crate::oracle::Tally;
+use dashu_int::IBig;
+use rung_lang::domain::Budget;
+use rung_lang::program::{BufferId, Node, each_node};
+use rung_lang::{Cause, Program, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Score {
+    pub model: Model,
+    pub counts: Counts,
+    /// The charge for program text, which no record includes.
+    pub fetch: IBig,
+    pub top_address: u64,
+    /// Indexed by `Access`.
+    pub accesses: [Traffic; 4],
+    /// What the grid's ports and stages charge, beside the access to the program's own cell.
+    pub tape_in: Cost,
+    pub tape_out: Cost,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Traffic {
+    pub count: IBig,
+    pub cost: Cost,
+}
+
+/// Fetches of one instruction of a schedule's text, against 1 for a line of a trace or a loop iteration.
+const FETCH_PER_INSTRUCTION: usize = 4;
+
+pub fn score(subject: &Subject, model: Model) -> Result<Score> {
+    match subject {
+        Subject::Program(program) => score_program(program, model),
+        Subject::Trace(trace) => {
+            let (tally, top) = (&trace.tally, trace.top_address());
+            check_capacity(model, top)?;
+            let mut score = Score::of_tally(model, tally, top);
+            score.fetch = score.counts.instructions() - &score.counts.skipped_words + tally.skips;
+            Ok(score)
+        }
+    }
+}
+
+/// In closed form.
+pub fn score_program(program: &Program, model: Model) -> Result<Score> {
+    score_into(program, model, &mut Totals::new(model), |totals| totals.accesses.clone())
+}
+
+/// How often each thing is done, without any price. Modes follow their dearest arms under `dally`.
+pub fn counts(subject: &Subject) -> Result<Counts> {
+    struct Ignore;
+    impl Sink for Ignore {
+        fn touch(&mut self, _: Site, _: Access, _: Option<BufferId>, _: &Term, _: &mut Budget) -> Result<()> {
+            Ok(())
+        }
+        fn wants(&self, _: Access) -> bool {
+            false
+        }
+    }
+    match subject {
+        Subject::Program(program) => footprints(program, Model::Dally, &mut Ignore, &mut scoring_budget()),
+        Subject::Trace(trace) => Ok(counts_of_tally(&trace.tally)),
+    }
+}
+
+/// Scores through a sink that keeps more than the totals.
+fn score_into<S: Sink>(program: &Program, model: Model, sink: &mut S, totals: fn(&S) -> [Traffic; 4]) -> Result<Score> {
+    let (top_address, mut budget) = (program.top_address(), scoring_budget());
+    check_capacity(model, top_address).map_err(|error| {
+        let highest = program.buffers.iter().max_by_key(|buffer| buffer.cells().high);
+        error.at(highest.map(|buffer| buffer.span).unwrap_or_default()).within(&program.sources)
+    })?;
+    let counts = footprints(program, model, sink, &mut budget)?;
+    let fetch = &counts.iterations + FETCH_PER_INSTRUCTION * text_size(program);
+    let mut accesses = totals(sink);
+    for access in Access::ALL {
+        accesses[access as usize].count = counts.accesses(access);
+    }
+    let mut score =
+        Score { model, counts, fetch, top_address, accesses, tape_in: Cost::default(), tape_out: Cost::default() };
+    if model == Model::Grid {
+        let fetched = match score.counts.skipped_words.is_zero() {
+            true => grid::round_robin(&score.counts.fetched_words()),
+            false => fetched_ports(program, &mut budget)?,
+        };
+        score.charge_ports(&fetched, &grid::round_robin(&score.counts.output_words()));
+    }
+    Ok(score)
+}
+
+pub(crate) fn check_capacity(model: Model, top_address: u64) -> Result<()> {
+    if model != Model::Grid || top_address <= grid::CAPACITY {
+        return Ok(());
+    }
+    let message = format!("the program needs {top_address} words, but the grid has {}", grid::CAPACITY);
+    Err(Cause::Unsupported.error(message).hint("stream the data through `recv`, or price it on another machine"))
+}
+
+/// Instructions and table entries, with each copy of a procedure counted once.
+fn text_size(program: &Program) -> usize {
+    let mut size = program.tables.iter().map(|table| table.entries.len()).sum();
+    for (_, proc) in program.each_proc().filter(|(id, proc)| proc.original == *id) {
+        each_node(&proc.body, &mut |node| {
+            size += usize::from(match node {
+                Node::Instruction(instruction) => instruction.op.is_instruction(),
+                _ => matches!(node, Node::Skip { .. } | Node::Mode { .. }),
+            });
+        });
+    }
+    size
+}
+
+fn counts_of_tally(tally: &Tally) -> Counts {
+    Counts {
+        ops: tally.ops.map(IBig::from),
+        skipped_words: tally.skipped_words.into(),
+        selections: tally.selections.into(),
+        iterations: tally.iterations.into(),
+    }
+}
+
+impl Score {
+    /// Prices counted accesses one address at a time. The fetch charge is left at 0.
+    pub fn of_tally(model: Model, tally: &Tally, top_address: u64) -> Score {
+        let mut sums = [[0u128; 3]; 4];
+        for (address, counts) in tally.accesses.iter() {
+            for access in Access::ALL.into_iter().filter(|access| counts[*access as usize] > 0) {
+                let [energy, time] = model.prices(access).map(|price| price.at(address));
+                for (sum, each) in sums[access as usize].iter_mut().zip([1, energy, time]) {
+                    *sum += u128::from(counts[access as usize]) * u128::from(each);
+                }
+            }
+        }
+        let accesses = sums
+            .map(|sums| sums.map(IBig::from))
+            .map(|[count, energy, time]| Traffic { count, cost: Cost { energy, time } });
+        let (counts, [tape_in, tape_out]) = (counts_of_tally(tally), Default::default());
+        let mut score = Score { model, counts, fetch: IBig::ZERO, top_address, accesses, tape_in, tape_out };
+        if model == Model::Grid {
+            score.charge_ports(&tally.received.map(IBig::from), &tally.delivered.map(IBig::from));
+        }
+        score
+    }
+
+    fn charge_ports(&mut self, fetched: &PortCounts, delivered: &PortCounts) {
+        self.tape_in = grid::stage_cost(fetched, grid::Measure::ReadCycles);
+        self.tape_in += &grid::port_cost().times(&self.counts.skipped_words);
+        self.tape_out = grid::stage_cost(delivered, grid::Measure::WriteCycles);
+    }
+
+    /// Without fetch, as the leaderboards give it.
+    pub fn cost(&self) -> Cost {
+        let mut total = self.tape_in.clone();
+        self.accesses.iter().map(|traffic| &traffic.cost).chain([&self.tape_out]).for_each(|cost| total += cost);
+        total
+    }
+
+    pub fn energy(&self) -> IBig {
+        self.cost().energy
+    }
+
+    pub fn instructions(&self) -> IBig {
+        self.counts.instructions()
+    }
+
+    /// Whether a mode was met, so that a run may cost less.
+    pub fn is_worst_case(&self) -> bool {
+        !self.counts.selections.is_zero()
+    }
+
+    /// On the grid, the processors that issue instructions.
+    pub fn processors(&self) -> usize {
+        grid::processors(&self.counts.input_words().max(self.counts.output_words()))
+    }
+}
+
+struct Totals {
+    model: Model,
+    pricer: Pricer,
+    accesses: [Traffic; 4],
+}
+
+impl Totals {
+    fn new(model: Model) -> Totals {
+        Totals { model, pricer: Pricer::default(), accesses: Default::default() }
+    }
+
+    /// Adds a term's cost, and returns it.
+    fn add(&mut self, access: Access, term: &Term, budget: &mut Budget) -> Result<Cost> {
+        let [energy, time] = self.model.prices(access);
+        let cost = Cost { energy: self.pricer.sum(energy, term, budget)?, time: self.pricer.sum(time, term, budget)? };
+        self.accesses[access as usize].cost += &cost;
+        Ok(cost)
+    }
+}
+
+impl Sink for Totals {
+    fn touch(&mut self, _: Site, access: Access, _: Option<BufferId>, term: &Term, budget: &mut Budget) -> Result<()> {
+        self.add(access, term, budget).map(drop)
+    }
+
+    fn wants(&self, access: Access) -> bool {
+        self.model.prices(access) != [Price::Free; 2]
+    }
+}
