@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod backend;
+pub mod figures;
 pub mod files;
 pub mod footprint;
 mod hash;

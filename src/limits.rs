@@ -1,14 +1,34 @@
 //! Bounds on files, scoring and expansion. `rung_lang::limits` has those of the language.
 
+use dashu_int::IBig;
+use rung_lang::{Cause, Result};
+
 /// Bytes in one file, once unpacked.
 pub const FILE_BYTES: u64 = 1 << 30;
 /// Seeds in one judgement.
 pub const SEEDS: u64 = 1 << 20;
 /// Steps of closed-form scoring, each about as dear as pricing one row of a footprint.
 pub const SCORING_STEPS: u64 = 2_000_000_000;
-/// Instructions and loop iterations that `expand` writes or `check` compares.
-pub const EXPANSION: u64 = 20_000_000_000;
+/// Instructions, loop iterations and calls that `expand` or `check` goes through.
+pub const EXPANSION: u64 = 100_000_000_000;
+/// The same, for a trace that has to be held whole.
+pub const EXPANSION_IN_MEMORY: u64 = 20_000_000;
 /// Boxes kept for the views of calls. Each takes its share of `SCORING_STEPS`.
 pub const STORED_TERMS: u64 = 10_000_000;
 /// Different sets of addresses at which one mode may be met.
 pub const MODE_SETTINGS: u64 = 1 << 20;
+
+pub fn allow_expansion(steps: &IBig) -> Result<()> {
+    allow(steps, EXPANSION, "`score` needs no expansion; for a trace, give smaller parameters with `-p`")
+}
+
+pub fn allow_in_memory(steps: &IBig) -> Result<()> {
+    allow(steps, EXPANSION_IN_MEMORY, "write the trace to a file with `-o`")
+}
+
+fn allow(steps: &IBig, limit: u64, hint: &str) -> Result<()> {
+    if *steps <= limit.into() {
+        return Ok(());
+    }
+    Err(Cause::Limit.error(format!("the program takes {steps} steps to expand, and the limit is {limit}")).hint(hint))
+}

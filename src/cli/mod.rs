@@ -1,11 +1,13 @@
 //! The command line. Each command parses its options, calls the library and presents the result.
 
+mod check;
 mod expand;
 mod judge;
 mod options;
 mod output;
 mod progress;
 mod run;
+mod score;
 
 use clap::{Parser, Subcommand};
 use output::Output;
@@ -25,6 +27,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Score(score::ScoreCommand),
+    Check(check::Check),
     Expand(expand::Expand),
     Run(run::Run),
     Judge(judge::Judge),
@@ -41,6 +45,8 @@ pub fn main() -> ExitCode {
     };
     let output = Output { json: arguments.json };
     let outcome = match arguments.command {
+        Command::Score(command) => command.run(output),
+        Command::Check(command) => command.run(output),
         Command::Expand(command) => command.run(output),
         Command::Run(command) => command.run(output),
         Command::Judge(command) => command.run(output),

@@ -27,6 +27,13 @@ pub struct Parameters {
     values: Vec<(String, String)>,
 }
 
+#[derive(Args)]
+pub struct Machine {
+    /// dally, tape or grid [default: the task's or the format's own, else dally]
+    #[arg(long, value_parser = |name: &str| rung::Model::named(name).ok_or("expected dally, tape or grid"))]
+    pub model: Option<rung::Model>,
+}
+
 impl Input {
     pub fn load(&self) -> Result<Subject> {
         Ok(self.entry_with(Terms::default())?.subject)

@@ -63,6 +63,8 @@ pub struct Counts {
     pub selections: IBig,
     /// Loop iterations that are charged a fetch.
     pub iterations: IBig,
+    /// Calls, and the other loop iterations. They are free, but take time to expand.
+    pub detours: IBig,
 }
 
 impl Counts {
@@ -73,6 +75,11 @@ impl Counts {
     /// Each word of `recv`, `send` and `skip` is one; `input` and `output` are none.
     pub fn instructions(&self) -> IBig {
         Op::OPCODES.iter().map(|op| self.of(*op)).sum::<IBig>() + &self.skipped_words + &self.selections
+    }
+
+    /// What the expander has to go through.
+    pub fn expansion_steps(&self) -> IBig {
+        self.ops.iter().chain([&self.selections, &self.iterations, &self.detours]).sum()
     }
 
     pub fn accesses(&self, access: Access) -> IBig {

@@ -110,8 +110,10 @@ impl<'a> Walk<'a> {
                 Ok(())
             }),
             Node::Loop(repeat) => nest.enter_loop(repeat, |nest| {
-                if !matches!(repeat.kind, LoopKind::Rows) {
-                    self.counts.iterations += count(&nest.domain, self.budget)? * &self.current.count;
+                let iterations = count(&nest.domain, self.budget)? * &self.current.count;
+                match repeat.kind {
+                    LoopKind::Rows => self.counts.detours += iterations,
+                    _ => self.counts.iterations += iterations,
                 }
                 self.block(&repeat.body, proc, nest)
             }),
@@ -140,6 +142,7 @@ impl<'a> Walk<'a> {
     }
 
     fn call(&mut self, call: &Call, runs: &IBig, nest: &mut Nest) -> Result<()> {
+        self.counts.detours += runs * &self.current.count;
         let (callee, traits) = (self.program.proc(call.callee), &self.traits[call.callee.0 as usize]);
         let value = |(scalar, steers): (_, &bool)| if *steers { nest.value(scalar) } else { Ok(Linear::default()) };
         let scalars = call.scalars.iter().zip(&traits.steers).map(value).collect::<Result<Vec<_>>>()?;

@@ -60,6 +60,11 @@ impl Entry {
         Ok(Entry { name, authors: manifest.authors, file, source, settings, subject, band, seeds })
     }
 
+    /// The machine that prices it unless another is asked for.
+    pub fn model(&self) -> crate::Model {
+        self.subject.task().map_or(crate::Model::Dally, Task::model)
+    }
+
     /// The name and SHA-256 of the program's file, and then of each import.
     pub fn file_hashes(&self) -> Vec<(String, String)> {
         // Each parameter set has added a source of its own.

@@ -69,9 +69,7 @@ impl Expander<'_> {
             Node::Skip { words, span } => observer.skip(words.evaluate(&frame.values) as u64, *span),
             Node::Loop(repeat) => (0..repeat.trips.evaluate(&frame.values)).try_for_each(|count| {
                 frame.values[repeat.counter.index()] = count;
-                if !matches!(repeat.kind, LoopKind::Rows) {
-                    observer.iteration();
-                }
+                observer.jump(!matches!(repeat.kind, LoopKind::Rows));
                 self.block(&repeat.body, frame, observer).map_err(|error| match &repeat.kind {
                     LoopKind::Written(index) => error.when(&index.0, index.1.evaluate(&frame.values)),
                     _ => error,
@@ -89,6 +87,7 @@ impl Expander<'_> {
                 self.block(&arms[arm], frame, observer)
             }
             Node::Call(call) => {
+                observer.jump(false);
                 let callee = self.program.proc(call.callee);
                 let mut values = Vec::with_capacity(callee.ranges.len());
                 values.extend(call.scalars.iter().map(|scalar| scalar.evaluate(&frame.values)));

@@ -44,8 +44,8 @@ pub trait Observer {
         Err(error.hint("compute every arm, and keep one result with `select`"))
     }
 
-    /// A loop iteration that is charged a fetch.
-    fn iteration(&mut self) {}
+    /// A loop iteration or a call begins.
+    fn jump(&mut self, _is_fetched: bool) {}
 }
 
 impl Step {

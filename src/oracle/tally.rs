@@ -15,6 +15,7 @@ pub struct Tally {
     pub skipped_words: u128,
     pub selections: u64,
     pub iterations: u64,
+    pub detours: u64,
     /// Words fetched from each port, and words sent to it.
     pub received: [u64; PORTS],
     pub delivered: [u64; PORTS],
@@ -31,6 +32,7 @@ impl Default for Tally {
             skipped_words: 0,
             selections: 0,
             iterations: 0,
+            detours: 0,
             received: [0; PORTS],
             delivered: [0; PORTS],
             input_port: 0,
@@ -75,7 +77,7 @@ impl Observer for Tally {
         Ok(())
     }
 
-    fn iteration(&mut self) {
-        self.iterations += 1;
+    fn jump(&mut self, is_fetched: bool) {
+        *if is_fetched { &mut self.iterations } else { &mut self.detours } += 1;
     }
 }

@@ -32,8 +32,8 @@ impl Observer for WorstCase {
         dearest(self.model, arms, preview)
     }
 
-    fn iteration(&mut self) {
-        self.tally.iteration();
+    fn jump(&mut self, is_fetched: bool) {
+        self.tally.jump(is_fetched);
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod breakdown;
 mod compare;
+mod instances;
 
 pub use breakdown::{By, Part, Region, breakdown};
 pub use compare::{Comparison, compare};
+pub use instances::{Instance, small_instances};
 
 use crate::Subject;
 use crate::access::Access;
@@ -127,6 +129,7 @@ fn counts_of_tally(tally: &Tally) -> Counts {
         skipped_words: tally.skipped_words.into(),
         selections: tally.selections.into(),
         iterations: tally.iterations.into(),
+        detours: tally.detours.into(),
     }
 }
 

@@ -61,6 +61,10 @@ impl Task {
         })
     }
 
+    pub fn model(self) -> crate::Model {
+        if let Task::Mnist(_) = self { crate::Model::Grid } else { crate::Model::Dally }
+    }
+
     /// The word that a trace is given.
     pub fn word(self) -> Word {
         match self {

@@ -3,5 +3,6 @@
 mod common;
 #[cfg(feature = "llvm")]
 mod compiled;
+mod examples;
 mod interpreter;
 mod stdlib;

@@ -1,0 +1,94 @@
+use super::options::{Input, Machine};
+use super::output::{Output, grouped};
+use super::score::{parameters_json, parameters_text};
+use rung::score::{compare, small_instances};
+use rung::{Cause, Result, Source, Subject, limits};
+use serde_json::json;
+use std::process::ExitCode;
+
+/// Compare the closed form with the expander, at every address
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  rung check schedules/examples/strassen.rung -p n=8192")]
+pub struct Check {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    machine: Machine,
+    /// Expand the program as given, however long that takes, instead of small instances of it
+    #[arg(long)]
+    full: bool,
+}
+
+/// Steps that take a few seconds to expand. A smaller instance is given a tenth of them.
+const QUICK_STEPS: u64 = 100_000_000;
+
+impl Check {
+    pub fn run(self, output: Output) -> Result<ExitCode> {
+        let entry = self.input.entry_with(Default::default())?;
+        let model = self.machine.model.unwrap_or(entry.model());
+        let given = rung::score(&entry.subject, model)?;
+        let steps = given.counts.expansion_steps();
+        let is_quick = steps <= QUICK_STEPS.into();
+        let smaller = match &entry.source {
+            Source::Schedule(schedule) if !self.full && !is_quick => {
+                small_instances(schedule, &entry.settings, QUICK_STEPS / 10)
+            }
+            _ => Vec::new(),
+        };
+        let is_whole = smaller.is_empty();
+        if is_whole {
+            limits::allow_expansion(&steps)?;
+            if !self.full && steps > (10 * QUICK_STEPS).into() {
+                let message =
+                    format!("the program takes {} steps to expand, and no smaller instance is valid", grouped(&steps));
+                return Err(Cause::Limit
+                    .error(message)
+                    .hint("give smaller parameters with `-p`, or wait for `--full`"));
+            }
+        }
+        let smaller: Vec<_> = smaller.into_iter().map(|instance| Subject::Program(instance.program)).collect();
+        let subjects = if is_whole { std::slice::from_ref(&entry.subject) } else { &smaller[..] };
+        let comparisons =
+            subjects.iter().map(|subject| compare(&*subject.program()?, model)).collect::<Result<Vec<_>>>()?;
+        let compared = || subjects.iter().zip(&comparisons);
+        let json = || {
+            let instances = compared().map(|(subject, comparison)| {
+                json!({
+                    "parameters": parameters_json(subject),
+                    "instructions": comparison.score.instructions().to_string(),
+                    "addresses": comparison.addresses.to_string(),
+                    "energy": comparison.score.energy().to_string(),
+                })
+            });
+            json!({
+                "passed": true,
+                "model": model.name(),
+                "energy": given.energy().to_string(),
+                "instructions": given.instructions().to_string(),
+                "full_size": is_whole,
+                "compared": instances.collect::<Vec<_>>(),
+            })
+        };
+        let text = || {
+            let mut text = String::new();
+            if !is_whole {
+                text += &format!(
+                    "The static checks pass at full size. It takes {} steps to expand, so smaller instances were compared.\n",
+                    grouped(&steps)
+                );
+            }
+            for (subject, comparison) in compared() {
+                let (addresses, instructions) =
+                    (grouped(comparison.addresses), grouped(comparison.score.instructions()));
+                let name = Some(parameters_text(subject)).filter(|name| !name.is_empty()).unwrap_or("as given".into());
+                let energy = grouped(comparison.score.energy());
+                text += &format!(
+                    "{name}: closed form and expander agree at all {addresses} addresses ({instructions} instructions, {} energy {energy})\n",
+                    model.name()
+                );
+            }
+            text
+        };
+        output.print(json, text)
+    }
+}
