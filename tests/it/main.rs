@@ -4,5 +4,7 @@ mod common;
 #[cfg(feature = "llvm")]
 mod compiled;
 mod examples;
+mod generator;
 mod interpreter;
+mod properties;
 mod stdlib;
