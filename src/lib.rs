@@ -9,6 +9,7 @@ mod hash;
 pub mod imports;
 pub mod judge;
 pub mod limits;
+pub mod loops;
 pub mod machine;
 pub mod oracle;
 pub mod score;

@@ -17,6 +17,8 @@ pub const EXPANSION_IN_MEMORY: u64 = 20_000_000;
 pub const STORED_TERMS: u64 = 10_000_000;
 /// Different sets of addresses at which one mode may be met.
 pub const MODE_SETTINGS: u64 = 1 << 20;
+/// Nodes in an export to loop JSON.
+pub const EXPORT_ITEMS: usize = 3_000_000;
 
 pub fn allow_expansion(steps: &IBig) -> Result<()> {
     allow(steps, EXPANSION, "`score` needs no expansion; for a trace, give smaller parameters with `-p`")

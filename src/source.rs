@@ -5,8 +5,9 @@ use crate::imports::Imports;
 use crate::oracle::{self, Observer};
 use crate::tasks::Task;
 use crate::trace::Trace;
+use rung_lang::program::{Instruction, Node, each_node};
 use rung_lang::source::Sources;
-use rung_lang::{Cause, Program, Result, Schedule, Settings, Word};
+use rung_lang::{Cause, Op, Program, Result, Schedule, Settings, Word};
 use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub enum Source {
     Schedule(Schedule),
     Trace(Arc<Sources>),
+    Loops(Arc<Sources>),
 }
 
 /// A program that has passed its checks.
@@ -28,6 +30,7 @@ pub enum Subject {
 enum Format {
     Schedule,
     Trace,
+    Loops,
 }
 
 impl Source {
@@ -49,6 +52,7 @@ impl Source {
         match Format::of(name, &text) {
             Format::Schedule => Schedule::parse(name, text, &Imports { folder }).map(Source::Schedule),
             Format::Trace => Ok(Source::Trace(alone(text))),
+            Format::Loops => Ok(Source::Loops(alone(text))),
         }
     }
 
@@ -58,9 +62,11 @@ impl Source {
             (Source::Schedule(schedule), _) => Subject::Program(rung_lang::compile(schedule, settings)?),
             (_, Some((name, _))) => return Err(Cause::Usage.error(format!("this file has no parameter `{name}`"))),
             (Source::Trace(sources), None) => Subject::Trace(Trace::read(sources.clone(), word)?),
+            (Source::Loops(sources), None) => Subject::Program(crate::loops::import(sources)?),
         };
         if let Subject::Program(program) = &subject {
             Task::of(program)?;
+            check_modes(program)?;
         }
         match subject.word().zip(word) {
             Some((own, asked)) if own != asked => {
@@ -69,6 +75,19 @@ impl Source {
             _ => Ok(subject),
         }
     }
+}
+
+/// That the arms of each mode agree on the tape takes counting, which the language's own checks do not do.
+fn check_modes(program: &Program) -> Result<()> {
+    let (mut has_mode, mut has_tape) = (false, false);
+    for proc in &program.procs {
+        each_node(&proc.body, &mut |node| match node {
+            Node::Mode { .. } => has_mode = true,
+            Node::Skip { .. } | Node::Instruction(Instruction { op: Op::Recv | Op::Send, .. }) => has_tape = true,
+            _ => {}
+        });
+    }
+    if has_mode && has_tape { crate::score::count_program(program).map(drop) } else { Ok(()) }
 }
 
 impl Subject {
@@ -124,6 +143,10 @@ impl Format {
         match Path::new(name.trim_end_matches(".gz")).extension().and_then(|ending| ending.to_str()) {
             Some("rung") => Format::Schedule,
             Some("ir") => Format::Trace,
+            Some("json") => Format::Loops,
+            _ if text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"')) => {
+                Format::Loops
+            }
             _ => {
                 let mut lines = text.lines().map(str::trim_start).filter(|line| !line.starts_with('#'));
                 match lines.find_map(|line| line.chars().next()) {

@@ -62,7 +62,8 @@ impl Entry {
 
     /// The machine that prices it unless another is asked for.
     pub fn model(&self) -> crate::Model {
-        self.subject.task().map_or(crate::Model::Dally, Task::model)
+        let of_format = if let Source::Loops(_) = self.source { crate::Model::Grid } else { crate::Model::Dally };
+        self.subject.task().map_or(of_format, Task::model)
     }
 
     /// The name and SHA-256 of the program's file, and then of each import.

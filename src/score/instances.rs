@@ -1,7 +1,6 @@
 //! Finds small valid instances of a schedule that is too large to expand.
 
-use crate::footprint::Counts;
-use crate::{Subject, counts};
+use super::count_program;
 use dashu_int::IBig;
 use rung_lang::number::Number;
 use rung_lang::program::Setting;
@@ -63,9 +62,7 @@ impl Search<'_> {
         let program = (self.attempts > 0).then(|| rung_lang::elaborate(self.schedule, &settings).ok())??;
         self.attempts -= CHECKED_ATTEMPT;
         rung_lang::check(&program).ok()?;
-        let subject = Subject::Program(program);
-        let steps = counts(&subject).as_ref().map(Counts::expansion_steps).ok()?;
-        let Subject::Program(program) = subject else { unreachable!("made just above") };
+        let steps = count_program(&program).ok()?.expansion_steps();
         Some(Instance { program, settings, steps })
     }
 

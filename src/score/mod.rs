@@ -61,6 +61,13 @@ pub fn score_program(program: &Program, model: Model) -> Result<Score> {
 
 /// How often each thing is done, without any price. Modes follow their dearest arms under `dally`.
 pub fn counts(subject: &Subject) -> Result<Counts> {
+    match subject {
+        Subject::Program(program) => count_program(program),
+        Subject::Trace(trace) => Ok(counts_of_tally(&trace.tally)),
+    }
+}
+
+pub fn count_program(program: &Program) -> Result<Counts> {
     struct Ignore;
     impl Sink for Ignore {
         fn touch(&mut self, _: Site, _: Access, _: Option<BufferId>, _: &Term, _: &mut Budget) -> Result<()> {
@@ -70,10 +77,7 @@ pub fn counts(subject: &Subject) -> Result<Counts> {
             false
         }
     }
-    match subject {
-        Subject::Program(program) => footprints(program, Model::Dally, &mut Ignore, &mut scoring_budget()),
-        Subject::Trace(trace) => Ok(counts_of_tally(&trace.tally)),
-    }
+    footprints(program, Model::Dally, &mut Ignore, &mut scoring_budget())
 }
 
 /// Scores through a sink that keeps more than the totals.

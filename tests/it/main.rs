@@ -6,5 +6,6 @@ mod compiled;
 mod examples;
 mod generator;
 mod interpreter;
+mod loops;
 mod properties;
 mod stdlib;

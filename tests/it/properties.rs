@@ -69,7 +69,9 @@ fn static_checks_reject_just_what_the_expander_rejects() {
                 panic!("seed {seed}: the checks accept this, but the expander finds {error}\n{text}")
             }
             // With modes, the fault may lie on a path that mixes arms. A pin counts even where it is never reached.
-            (Err(error), Ok(())) if !modes && error.cause != Cause::Overlap => panic!("seed {seed}: the expander accepts this, but {error}\n{text}"),
+            (Err(error), Ok(())) if !modes && error.cause != Cause::Overlap => {
+                panic!("seed {seed}: the expander accepts this, but {error}\n{text}")
+            }
             (checked, _) => checked.err().map(|error| error.cause),
         }
     };

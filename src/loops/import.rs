@@ -1,0 +1,202 @@
+//! From loop JSON to a checked `Program`.
+
+use super::document::{Document, FIXED, Item, Operand, Text};
+use crate::machine::grid;
+use rung_lang::affine::{Index, Interval, Var};
+use rung_lang::program::*;
+use rung_lang::source::{FileId, Sources, Span};
+use rung_lang::{Cause, Diagnostic, Op, Predicate, Result, Word};
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+use std::sync::Arc;
+
+pub fn import(sources: &Arc<Sources>) -> Result<Program> {
+    let checked = || {
+        let mut program = read(sources)?;
+        rung_lang::ranges::infer(&mut program)?;
+        rung_lang::check(&program).map(|()| program)
+    };
+    checked().map_err(|error| error.within(sources))
+}
+
+fn read(sources: &Arc<Sources>) -> Result<Program> {
+    let text = &sources.file(FileId(0)).text;
+    let document: Document = serde_json::from_str(text).map_err(|error| syntax_error(text, &error))?;
+    let mut reader = Reader {
+        text,
+        buffers: Vec::new(),
+        regions: FxHashMap::default(),
+        loops: Vec::new(),
+        ranges: Vec::new(),
+        latest: Span::default(),
+    };
+    let fixed = [&document.format, &document.model_spec_commit, &document.arithmetic, &document.placement];
+    if let Some((found, (key, expected))) =
+        fixed.into_iter().zip(FIXED).find(|(found, (_, expected))| found.0 != *expected)
+    {
+        return Err(reader.error(Cause::Unsupported, found, format!("`{key}` must be \"{expected}\"")));
+    }
+    let mut words = 0i64;
+    for region in &document.regions {
+        let id = BufferId(reader.buffers.len() as u32);
+        if region.words < 1 || region.name.0.is_empty() || reader.regions.insert(&region.name.0, id).is_some() {
+            return Err(reader.error(
+                Cause::Value,
+                &region.name,
+                "a region needs a name of its own and at least one word",
+            ));
+        }
+        let span = reader.span(&region.name);
+        reader.buffers.push(Buffer::packed(&region.name.0, span, words + 1, region.words));
+        words = words.saturating_add(region.words);
+        if words as u64 > grid::CAPACITY {
+            let message = format!("the regions need more than the {} words that the grid has", grid::CAPACITY);
+            return Err(Cause::Limit.error(message).at(span));
+        }
+    }
+    let mut body: Vec<Node> = (0..reader.buffers.len() as u32).map(|id| Node::Declare(BufferId(id))).collect();
+    reader.items(&document.body, &mut body)?;
+    Ok(Program::flat(Word::F32, reader.buffers, body, reader.ranges.len() as u32, sources.clone()))
+}
+
+fn syntax_error(text: &str, error: &serde_json::Error) -> Diagnostic {
+    let line: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let at = text.floor_char_boundary(line + error.column().saturating_sub(1));
+    Cause::Syntax.error(format!("this is not loop JSON: {error}")).at(Span::new(FileId(0), at, at))
+}
+
+struct OpenLoop<'a> {
+    name: &'a str,
+    counter: Var,
+    start: i64,
+    count: i64,
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    buffers: Vec<Buffer>,
+    regions: FxHashMap<&'a str, BufferId>,
+    loops: Vec<OpenLoop<'a>>,
+    /// Of each counter.
+    ranges: Vec<Interval>,
+    latest: Span,
+}
+
+impl<'a> Reader<'a> {
+    /// A name with an escape in it is a copy, and takes the place of the name before it.
+    fn span(&mut self, name: &Text) -> Span {
+        if let Cow::Borrowed(name) = name.0 {
+            let start = name.as_ptr().addr() - self.text.as_ptr().addr();
+            self.latest = Span::new(FileId(0), start, start + name.len());
+        }
+        self.latest
+    }
+
+    fn error(&mut self, cause: Cause, at: &Text, message: impl Into<String>) -> Diagnostic {
+        cause.error(message).at(self.span(at))
+    }
+
+    fn items(&mut self, items: &'a [Item], nodes: &mut Vec<Node>) -> Result<()> {
+        nodes.reserve_exact(items.len());
+        for item in items {
+            nodes.push(match item {
+                Item {
+                    index: Some(name),
+                    start: Some(start),
+                    count: Some(count),
+                    body: Some(body),
+                    op: None,
+                    dst: None,
+                    src: None,
+                    imm: None,
+                    predicate: None,
+                } => self.repeat(name, *start, *count, body)?,
+                Item { op: Some(op), index: None, start: None, count: None, body: None, .. } => {
+                    self.instruction(op, item)?
+                }
+                _ => {
+                    let span = item.index.as_ref().or(item.op.as_ref()).map_or(self.latest, |name| self.span(name));
+                    let error = Cause::Syntax.error("an item here is neither a loop nor an instruction").at(span);
+                    return Err(error.hint("a loop has `loop`, `start`, `count` and `body`; an instruction has `op`"));
+                }
+            });
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, name: &'a Text, start: i64, count: i64, items: &'a [Item]) -> Result<Node> {
+        let span = self.span(name);
+        if name.0.is_empty() || self.loops.iter().any(|outer| outer.name == name.0) {
+            return Err(Cause::Name
+                .error(format!("the loop variable `{}` is empty or shadows an outer one", name.0))
+                .at(span));
+        }
+        if count < 0 {
+            return Err(Cause::Value.error(format!("the count {count} is negative")).at(span));
+        }
+        let (counter, mut body) = (Var(self.ranges.len() as u32), Vec::new());
+        self.ranges.push(Interval::below(count));
+        self.loops.push(OpenLoop { name: &name.0, counter, start, count });
+        self.items(items, &mut body)?;
+        self.loops.pop();
+        let kind = LoopKind::Written((name.0.as_ref().into(), Index::var(counter).offset(start)?).into());
+        Ok(Node::Loop(Loop { counter, trips: Index::of(count), kind, body, span }))
+    }
+
+    fn instruction(&mut self, name: &Text, item: &Item) -> Result<Node> {
+        let span = self.span(name);
+        let op = Op::named(&name.0).ok_or_else(|| {
+            Cause::Name
+                .error(format!("`{}` is not an opcode", name.0))
+                .at(span)
+                .suggest(&name.0, Op::OPCODES.map(Op::name))
+        })?;
+        let op = match (op, &item.predicate) {
+            (_, None) => op,
+            (Op::Cmp(_), Some(name)) => Op::Cmp(
+                Predicate::named(&name.0)
+                    .ok_or_else(|| self.error(Cause::Name, name, "expected one of eq ne lt le gt ge"))?,
+            ),
+            (_, Some(name)) => return Err(self.error(Cause::Syntax, name, "only `cmp` has a predicate")),
+        };
+        let sources = item.src.as_deref().unwrap_or_default();
+        if sources.len() != op.reads() || item.dst.is_some() != op.writes() || item.imm.is_some() != (op == Op::Set) {
+            let (dst, imm) = (if op.writes() { "a" } else { "no" }, if op == Op::Set { "an" } else { "no" });
+            let message = format!("`{}` takes {dst} `dst`, {} in `src`, and {imm} `imm`", op.name(), op.reads());
+            return Err(Cause::Syntax.error(message).at(span));
+        }
+        let mut operands = Vec::with_capacity(sources.len() + 1);
+        for operand in sources.iter().chain(&item.dst) {
+            operands.push(self.place(operand).map_err(|error| error.at(self.span(&operand.region)))?);
+        }
+        let constant = item.imm.map(|cell| Constant::Cell(cell).into());
+        Ok(Node::Instruction(Instruction { op, operands, constant, span }))
+    }
+
+    fn place(&mut self, operand: &Operand) -> Result<Place> {
+        let region = &*operand.region.0;
+        let unknown = || {
+            Cause::Name.error(format!("there is no region `{region}`")).suggest(region, self.regions.keys().copied())
+        };
+        let (id, mut offset) = (*self.regions.get(region).ok_or_else(unknown)?, Index::of(operand.offset));
+        for (at, (name, factor)) in operand.coefficients.0.iter().enumerate() {
+            let is_repeated = operand.coefficients.0[..at].iter().any(|(earlier, _)| earlier.0 == name.0);
+            let Some(open) = self.loops.iter().find(|open| open.name == name.0).filter(|_| !is_repeated) else {
+                let fault = if is_repeated { "has two coefficients" } else { "belongs to no enclosing loop" };
+                return Err(self.error(Cause::Name, name, format!("the variable `{}` {fault}", name.0)));
+            };
+            offset.add_scaled(&Index::var(open.counter).offset(open.start)?, &(*factor).into())?;
+        }
+        let words = self.buffers[id.0 as usize].words.value();
+        let (least, greatest) = offset.extremes(|var| self.ranges[var.index()]);
+        if (least < 0 || greatest >= words.into()) && self.loops.iter().all(|open| open.count > 0) {
+            let (reached, direction) = if least < 0 { (least, -1) } else { (greatest, 1) };
+            let error = Cause::Bounds.error(format!("offset {reached} is outside `{region}`, which has {words} words"));
+            return Err(self.loops.iter().rev().fold(error, |error, open| {
+                let is_last = offset.coefficient(open.counter).signum() == direction;
+                error.when(open.name, i128::from(open.start) + if is_last { i128::from(open.count) - 1 } else { 0 })
+            }));
+        }
+        Ok(Place { root: Root::Buffer(id), offset })
+    }
+}

@@ -1,0 +1,10 @@
+//! Loop JSON, the format of the grid leaderboard's entries. `rfc/machines.md` describes it.
+
+mod document;
+mod export;
+mod import;
+mod proof;
+mod rewrite;
+
+pub use export::{Export, Rewrite, export};
+pub use import::import;
