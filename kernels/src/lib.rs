@@ -23,6 +23,7 @@ mod lower;
 mod plan;
 mod run;
 mod threads;
+mod transform;
 
-pub use host::Host;
+pub use host::{Host, Thresholds};
 pub use run::Outcome;

@@ -1,5 +1,6 @@
 //! The control that stays outside the kernels, on the host: which kernel runs when, and with which arguments.
 
+use crate::analysis::work;
 use crate::emit::{Entry, Routine};
 use crate::ir::*;
 use rung_lang::Result;
@@ -67,12 +68,7 @@ impl<K> Plan<K> {
 pub fn parameters(unit: &Unit, body: &[Stmt]) -> Vec<Var> {
     let mut free = FxHashSet::default();
     body.iter().for_each(|stmt| stmt.each_form(&mut |form| free.extend(unit.vars.roots(form))));
-    each(body, &mut |stmt| {
-        if let Stmt::Loop(repeat) = stmt {
-            free.remove(&repeat.counter);
-        }
-    });
-    let mut free: Vec<Var> = free.into_iter().collect();
+    let mut free: Vec<Var> = free.difference(&counters(body)).copied().collect();
     free.sort_unstable();
     free
 }
@@ -102,15 +98,26 @@ pub fn function_routine(unit: &Unit, id: usize) -> Routine<'_> {
 }
 
 /// Makes the locals of all loops private to their thread, as far as `words` allows.
-pub fn make_private(unit: &mut Unit, body: &[Stmt], words: &mut i64) {
+pub fn make_private(unit: &mut Unit, body: &[Stmt], mut words: i64) {
     each(body, &mut |stmt| {
         let Stmt::Loop(repeat) = stmt else { return };
+        if matches!(repeat.style, Style::Lanes(_)) {
+            // Each lane needs its own copy, and the choice of lanes has allowed for that.
+            work::locals(repeat).into_iter().for_each(|local| unit.array_mut(local).space = Space::Private);
+        }
         for &local in &repeat.locals {
             let array = unit.array_mut(local);
-            if array.space == Space::Global && (array.words <= *words || array.words == 1) {
+            if array.space == Space::Global && (array.words <= words || array.words == 1) {
                 array.space = Space::Private;
-                *words -= array.words;
+                words -= array.words;
             }
         }
     });
+}
+
+/// The statements of a function, with arrays of their own, so that the plan and the kernels may both run it.
+pub fn copy_of_function(unit: &mut Unit, id: usize) -> Vec<Stmt> {
+    let (original, mut copy) = (unit.functions[id].body.clone(), Vec::new());
+    Rewrite::default().body(unit, &original, &mut copy, &mut Vec::new());
+    copy
 }

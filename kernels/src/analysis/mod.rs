@@ -1,1 +1,7 @@
+//! What may be reordered, and what it would gain. Both back ends rest on these answers.
+
+pub mod dependence;
+mod equation;
+pub mod liveness;
+mod runs;
 pub mod work;

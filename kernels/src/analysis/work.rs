@@ -16,6 +16,15 @@ pub fn of_stmt(unit: &Unit, stmt: &Stmt) -> f64 {
     }
 }
 
+pub fn without_calls(unit: &Unit, body: &[Stmt]) -> f64 {
+    let one = |stmt: &Stmt| match stmt {
+        Stmt::Assign(..) => of_stmt(unit, stmt),
+        Stmt::Loop(repeat) => trips(unit, repeat) * without_calls(unit, &repeat.body),
+        _ => stmt.bodies().iter().map(|body| without_calls(unit, body)).fold(1.0, f64::max),
+    };
+    body.iter().map(one).sum()
+}
+
 pub fn trips(unit: &Unit, repeat: &Loop) -> f64 {
     unit.vars.typical(&repeat.trips).max(unit.vars.upper(&repeat.trips) / 4).max(1) as f64
 }
@@ -34,13 +43,36 @@ pub fn words(unit: &Unit, arrays: &[ArrayId]) -> i64 {
     arrays.iter().fold(0, |sum, &array| sum.saturating_add(unit.array(array).words))
 }
 
-/// The words of the locals of a loop and of all loops inside it.
-pub fn local_words(unit: &Unit, repeat: &Loop) -> i64 {
-    let mut total = words(unit, &repeat.locals);
+/// The locals of a loop and of all loops inside it.
+pub fn locals(repeat: &Loop) -> Vec<ArrayId> {
+    let mut all = repeat.locals.clone();
     each(&repeat.body, &mut |stmt| {
         if let Stmt::Loop(inner) = stmt {
-            total = total.saturating_add(words(unit, &inner.locals));
+            all.extend(&inner.locals);
         }
     });
-    total
+    all
+}
+
+pub fn local_words(unit: &Unit, repeat: &Loop) -> i64 {
+    words(unit, &locals(repeat))
+}
+
+/// How often each function is called.
+pub fn calls(unit: &Unit, top: &[Stmt]) -> Vec<f64> {
+    fn count(unit: &Unit, body: &[Stmt], runs: f64, calls: &mut [f64]) {
+        for stmt in body {
+            match stmt {
+                Stmt::Call(function, _) => calls[*function] += runs,
+                Stmt::Loop(repeat) => count(unit, &repeat.body, runs * trips(unit, repeat), calls),
+                _ => stmt.bodies().iter().for_each(|arm| count(unit, arm, runs, calls)),
+            }
+        }
+    }
+    let mut calls = vec![0.0; unit.functions.len()];
+    count(unit, top, 1.0, &mut calls);
+    for (id, function) in unit.functions.iter().enumerate().rev() {
+        count(unit, &function.body, calls[id], &mut calls);
+    }
+    calls
 }

@@ -1,6 +1,10 @@
 //! The back end for this machine's processor.
 
+mod cost;
 mod partition;
+mod vectorise;
+
+pub use partition::Thresholds;
 
 use crate::emit::{Entry, HEADER, Nans, Options, Routine, Status, Target};
 use crate::ir::*;
@@ -45,16 +49,16 @@ struct Kernel {
 impl Host {
     /// Plans and compiles.
     pub fn compile(program: &Program) -> Result<Host> {
-        let host = Host::plan(program)?;
+        let host = Host::plan(program, Thresholds::default())?;
         host.code(Nans::Watched)?;
         Ok(host)
     }
 
     /// Plans, and leaves compilation to the first run.
-    pub fn plan(program: &Program) -> Result<Host> {
+    pub fn plan(program: &Program, thresholds: Thresholds) -> Result<Host> {
         threads::install(|| {
             let (mut unit, top) = lower::lower(program).map_err(|error| error.within(&program.sources))?;
-            let (plan, functions) = partition::partition(&mut unit, top);
+            let (plan, functions) = partition::partition(&mut unit, top, thresholds);
             let mut host =
                 Host { unit, plan, functions, layout: Layout::default(), code: Variants::new(), turn: ().into() };
             let mut layout = Layout::default();

@@ -155,6 +155,13 @@ impl Unit {
         Loop { counter, trips, locals: Vec::new(), body: Vec::new(), style: Style::Rolled, span }
     }
 
+    pub fn change_function(&mut self, id: usize, change: impl FnOnce(&mut Unit, &mut Loop)) {
+        let mut body = std::mem::take(&mut self.functions[id].body);
+        let [Stmt::Loop(scope)] = &mut body[..] else { unreachable!("a function is one scope") };
+        change(self, scope);
+        self.functions[id].body = body;
+    }
+
     /// A loop that runs once, to give arrays a scope.
     pub fn scope(&mut self, locals: Vec<ArrayId>, body: Vec<Stmt>) -> Loop {
         Loop { locals, body, ..self.new_loop(1.into(), None) }
@@ -162,6 +169,10 @@ impl Unit {
 }
 
 impl Loop {
+    /// The same loop with no locals and no body.
+    pub fn header(&self) -> Loop {
+        Loop { trips: self.trips.clone(), locals: Vec::new(), body: Vec::new(), ..*self }
+    }
     /// The loop that is this one's whole body.
     pub fn only_child(&self) -> Option<&Loop> {
         match &self.body[..] {
@@ -300,4 +311,15 @@ pub fn each<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
 
 pub fn has_call(body: &[Stmt]) -> bool {
     any(body, &mut |stmt| matches!(stmt, Stmt::Call(..)))
+}
+
+/// The counters of all loops in a list.
+pub fn counters(body: &[Stmt]) -> rustc_hash::FxHashSet<Var> {
+    let mut counters = rustc_hash::FxHashSet::default();
+    each(body, &mut |stmt| {
+        if let Stmt::Loop(repeat) = stmt {
+            counters.insert(repeat.counter);
+        }
+    });
+    counters
 }

@@ -175,8 +175,12 @@ impl Vars {
 
     /// The value of a form, given those of the counters and arguments.
     pub fn evaluate(&self, form: &Form, values: &[i64]) -> i64 {
+        self.evaluate_with(form, &|var| values[var.index()])
+    }
+
+    pub fn evaluate_with(&self, form: &Form, root: &impl Fn(Var) -> i64) -> i64 {
         form.evaluate(|var| {
-            self.apply(self.definition(var), |form| self.evaluate(form, values)).unwrap_or_else(|| values[var.index()])
+            self.apply(self.definition(var), |form| self.evaluate_with(form, root)).unwrap_or_else(|| root(var))
         })
     }
 

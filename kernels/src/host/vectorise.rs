@@ -1,0 +1,90 @@
+//! Rewrites loop nests in the ways that the cost model chooses.
+
+use super::cost::{self, COMPILATION, Choice, Processor, Way};
+use crate::analysis::work;
+use crate::ir::*;
+use crate::transform::tile;
+
+/// Above this size a vector loop is masked throughout, and not copied for its remainder.
+const COPIED_SIZE: usize = 120;
+/// The largest size that a loop is unrolled to.
+const UNROLLED_SIZE: usize = 160;
+
+/// `runs` is how often the statements run.
+pub fn vectorise(unit: &mut Unit, body: &mut Vec<Stmt>, locals: &mut Vec<ArrayId>, runs: f64, processor: Processor) {
+    for mut stmt in std::mem::take(body) {
+        match stmt {
+            _ if runs * work::of_stmt(unit, &stmt) < COMPILATION => body.push(stmt),
+            Stmt::Loop(repeat) => {
+                let choice = cost::choose(unit, &repeat, runs, processor);
+                body.extend(apply(unit, repeat, choice, locals));
+            }
+            _ => {
+                stmt.bodies_mut().iter_mut().for_each(|arm| vectorise(unit, arm, locals, runs, processor));
+                body.push(stmt);
+            }
+        }
+    }
+}
+
+fn apply(unit: &mut Unit, mut repeat: Loop, choice: Choice, locals: &mut Vec<ArrayId>) -> Vec<Stmt> {
+    apply_inside(unit, &mut repeat.body, &mut choice.inner.into_iter(), &mut repeat.locals);
+    let (Way::Lanes(count) | Way::Jam(count)) = choice.way else { return vec![Stmt::Loop(repeat)] };
+    let in_lanes = |repeat: Loop, lanes: i64| Stmt::Loop(Loop { style: Style::Lanes(lanes as u32), ..repeat });
+    let (count, jams) = (i64::from(count), matches!(choice.way, Way::Jam(_)));
+    if repeat.trips.as_constant() == Some(count) && jams {
+        return tile::jam(unit, repeat, locals);
+    }
+    if unit.vars.upper(&repeat.trips) <= count && !jams {
+        return vec![in_lanes(repeat, count)];
+    }
+    let (mut strips, left) = match jams || work::size(&repeat.body) <= COPIED_SIZE {
+        true => tile::whole_strips(unit, &repeat, count),
+        false => (tile::strips(unit, &repeat, count), None),
+    };
+    let Some(Stmt::Loop(strip)) = strips.body.pop() else { unreachable!("it holds one strip") };
+    strips.body = if jams { tile::jam(unit, strip, &mut strips.locals) } else { vec![in_lanes(strip, count)] };
+    let left = left.map(|left| match left.trips.as_constant() {
+        trips if jams || trips == Some(1) => Stmt::Loop(left),
+        trips => in_lanes(left, trips.unwrap_or(count)),
+    });
+    [Stmt::Loop(strips)].into_iter().chain(left).collect()
+}
+
+fn apply_inside(
+    unit: &mut Unit,
+    body: &mut Vec<Stmt>,
+    choices: &mut impl Iterator<Item = Choice>,
+    locals: &mut Vec<ArrayId>,
+) {
+    for mut stmt in std::mem::take(body) {
+        if let Stmt::Loop(repeat) = stmt {
+            body.extend(apply(unit, repeat, choices.next().expect("each loop has its choice"), locals));
+        } else {
+            stmt.bodies_mut().iter_mut().for_each(|arm| apply_inside(unit, arm, choices, locals));
+            body.push(stmt);
+        }
+    }
+}
+
+/// Unrolls the short loops that run often enough to repay it, from the inside out.
+pub fn unroll(unit: &Unit, body: &mut [Stmt], runs: f64) {
+    for stmt in body {
+        let Stmt::Loop(repeat) = stmt else {
+            stmt.bodies_mut().iter_mut().for_each(|arm| unroll(unit, arm, runs));
+            continue;
+        };
+        let trips = if matches!(repeat.style, Style::Lanes(_)) { 1.0 } else { work::trips(unit, repeat) };
+        unroll(unit, &mut repeat.body, runs * trips);
+        let rolled = |stmt: &Stmt| matches!(stmt, Stmt::Loop(Loop { style: Style::Rolled, .. }) | Stmt::Call(..));
+        if repeat.style == Style::Rolled && repeat.trips.as_constant().is_some() && !any(&repeat.body, &mut { rolled })
+        {
+            let size = work::size(&repeat.body) as f64;
+            if trips == 1.0
+                || (trips <= 16.0 && trips * size <= UNROLLED_SIZE as f64 && 4.0 * runs >= COMPILATION * size)
+            {
+                repeat.style = Style::Unrolled;
+            }
+        }
+    }
+}

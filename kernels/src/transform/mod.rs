@@ -1,0 +1,86 @@
+//! Passes that expose parallel loops. None changes the order of the operations on any cell.
+
+mod constants;
+mod distribute;
+mod fuse;
+mod interchange;
+mod peel;
+mod privatise;
+mod shrink;
+pub mod tile;
+
+pub use interchange::sink_prelude;
+
+use crate::analysis::{dependence, work};
+use crate::ir::*;
+
+/// How the back ends differ in what pays.
+#[derive(Clone, Copy)]
+pub struct Policy {
+    /// Inside this many independent iterations, no loop is distributed in search of more.
+    pub enough_iterations: f64,
+    /// Words that distribution may store between two loops.
+    pub expanded_words: i64,
+    /// Whether the source's order of loops is kept, for its use of caches, except near the innermost ones.
+    pub keeps_tiling: bool,
+    /// Loops that run fewer instructions than this in all are left alone.
+    pub least_work: f64,
+}
+
+/// Runs the passes on the top level and on every function.
+pub fn optimise(unit: &mut Unit, top: &mut Loop, policy: Policy) {
+    let calls = work::calls(unit, &top.body);
+    for (id, calls) in calls.into_iter().enumerate() {
+        unit.change_function(id, |unit, scope| pipeline(unit, scope, calls, policy));
+    }
+    pipeline(unit, top, 1.0, policy);
+}
+
+fn pipeline(unit: &mut Unit, scope: &mut Loop, runs: f64, policy: Policy) {
+    constants::unroll_small_fills(unit, scope);
+    shrink::shrink(unit, scope);
+    constants::tabulate_fills(unit, &mut scope.body);
+    peel::peel(unit, &mut scope.body, &mut scope.locals);
+    privatise::privatise(unit, scope);
+    shrink::shrink(unit, scope);
+    restructure(unit, &mut scope.body, &mut scope.locals, Context { runs, independent: 1.0, policy });
+    privatise::privatise(unit, scope);
+    shrink::shrink(unit, scope);
+}
+
+#[derive(Clone, Copy)]
+struct Context {
+    /// How often the statements run.
+    runs: f64,
+    /// The product of the trips of the parallel loops around them.
+    independent: f64,
+    policy: Policy,
+}
+
+/// From the inside out: distributes serial loops, moves parallel loops outwards, and joins those that belong together.
+fn restructure(unit: &mut Unit, body: &mut Vec<Stmt>, locals: &mut Vec<ArrayId>, context: Context) {
+    let (policy, mut result) = (context.policy, Vec::with_capacity(body.len()));
+    for mut stmt in body.drain(..) {
+        if context.runs * work::of_stmt(unit, &stmt) < policy.least_work {
+            result.push(stmt);
+            continue;
+        }
+        let Stmt::Loop(mut repeat) = stmt else {
+            stmt.bodies_mut().iter_mut().for_each(|arm| restructure(unit, arm, locals, context));
+            result.push(stmt);
+            continue;
+        };
+        let (trips, parallel) = (work::trips(unit, &repeat), dependence::is_parallel(unit, &repeat));
+        let independent = context.independent * if parallel { trips } else { 1.0 };
+        let inside = Context { runs: context.runs * trips, independent, policy };
+        restructure(unit, &mut repeat.body, &mut repeat.locals, inside);
+        if parallel {
+            result.push(Stmt::Loop(fuse::merge_nest(unit, repeat, policy)));
+        } else if context.independent < policy.enough_iterations {
+            result.extend(distribute::distribute(unit, repeat, locals, policy));
+        } else {
+            result.push(Stmt::Loop(interchange::hoist(unit, repeat, policy)));
+        }
+    }
+    *body = fuse::fuse_neighbours(unit, result, policy.least_work / context.runs);
+}
