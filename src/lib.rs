@@ -21,6 +21,8 @@ pub mod words;
 pub use dashu_int::IBig;
 pub use footprint::Counts;
 pub use machine::Model;
+#[cfg(feature = "llvm")]
+pub use rung_kernels as kernels;
 pub use rung_lang::{self as lang, Cause, Diagnostic, Program, Result, Settings, Word};
 pub use score::{Score, counts, score};
 pub use source::{Source, Subject};

@@ -77,6 +77,19 @@ impl Host {
         threads::install(|| llvm::text(&self.unit, &self.layout, &routines, options))
     }
 
+    pub fn input_words(&self) -> usize {
+        self.unit.array(INPUT).words as usize
+    }
+
+    /// The kernels that are shared among threads.
+    pub fn parallel_kernels(&self) -> usize {
+        self.plan.kernels.iter().filter(|kernel| kernel.parallel).count()
+    }
+
+    pub fn vector_loops(&self) -> usize {
+        self.routines().iter().map(|(routine, _)| vectorise::count(routine.body)).sum()
+    }
+
     /// Runs on the input words, resident ones first, and adds an estimate of the instructions done to `progress`.
     pub fn run(&self, input: &[u32], progress: &AtomicU64) -> Result<Outcome> {
         let _turn = (self.layout.words() > LARGE_ARENA).then(|| self.turn.lock());

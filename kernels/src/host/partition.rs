@@ -67,9 +67,7 @@ pub fn partition(unit: &mut Unit, mut top: Loop, thresholds: Thresholds) -> (Pla
 
 /// Whether optimising saves more than it costs. Unoptimised code takes a few cycles for each instruction.
 fn is_hot(unit: &Unit, body: &[Stmt], runs: f64) -> bool {
-    let mut vectors = false;
-    each(body, &mut |stmt| vectors |= matches!(stmt, Stmt::Loop(Loop { style: Style::Lanes(_), .. })));
-    vectors || 4.0 * runs * work::without_calls(unit, body) > COMPILATION * work::size(body) as f64
+    vectorise::count(body) > 0 || 4.0 * runs * work::without_calls(unit, body) > COMPILATION * work::size(body) as f64
 }
 
 impl Partition<'_> {

@@ -27,6 +27,13 @@ pub fn vectorise(unit: &mut Unit, body: &mut Vec<Stmt>, locals: &mut Vec<ArrayId
     }
 }
 
+/// The vector loops among some statements.
+pub fn count(body: &[Stmt]) -> usize {
+    let mut count = 0;
+    each(body, &mut |stmt| count += usize::from(matches!(stmt, Stmt::Loop(Loop { style: Style::Lanes(_), .. }))));
+    count
+}
+
 fn apply(unit: &mut Unit, mut repeat: Loop, choice: Choice, locals: &mut Vec<ArrayId>) -> Vec<Stmt> {
     apply_inside(unit, &mut repeat.body, &mut choice.inner.into_iter(), &mut repeat.locals);
     let (Way::Lanes(count) | Way::Jam(count)) = choice.way else { return vec![Stmt::Loop(repeat)] };

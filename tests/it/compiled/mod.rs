@@ -1,29 +1,73 @@
 //! The compiled back ends against the reference interpreter.
 
+mod host;
+mod nests;
+
 use crate::common;
+use crate::interpreter::awkward_cells;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use rung::backend::Backend;
+use rung::kernels::Outcome;
+use rung::lang::Op;
 use rung::lang::source::Span;
-use rung::oracle::{self, Observer, Step};
-use rung::{Result, Settings, Source, Subject, Word};
+use rung::oracle::{self, Observer, Preview, Step};
+use rung::{Program, Result, Settings, Source, Subject, Word};
+
+/// Every example, at sizes that leave remainders and that make recursion real.
+const EXAMPLES: &[(&str, &[(&str, i64)])] = &[
+    ("bitonic", &[("n", 256)]),
+    ("blur", &[("images", 37), ("side", 28)]),
+    ("fft", &[("n", 1024)]),
+    ("halving", &[("n", 128)]),
+    ("ldl", &[("n", 70)]),
+    ("naive", &[("n", 67)]),
+    ("naive", &[("n", 128)]),
+    ("panel", &[("n", 128)]),
+    ("panel", &[("n", 53), ("cols", 20)]),
+    ("partial_maps", &[]),
+    ("placement", &[]),
+    ("strassen", &[("n", 32)]),
+    ("strassen", &[("n", 128), ("leaf", 16)]),
+];
 
 fn example(name: &str, parameters: &[(&str, i64)]) -> Subject {
+    open(&format!("schedules/examples/{name}.rung"), parameters)
+}
+
+fn open(path: &str, parameters: &[(&str, i64)]) -> Subject {
     let settings = parameters.iter().fold(Settings::default(), |settings, (name, value)| settings.with(name, value));
-    let source = Source::open(&common::repository(&format!("schedules/examples/{name}.rung"))).unwrap();
-    source.load(&settings, None).unwrap()
+    Source::open(&common::repository(path)).unwrap().load(&settings, None).unwrap()
+}
+
+fn schedule(text: &str) -> Subject {
+    Source::from_text("test.rung", text).and_then(|source| source.load(&Settings::default(), None)).unwrap()
+}
+
+fn program(subject: &Subject) -> &Program {
+    let Subject::Program(program) = subject else { panic!("a trace") };
+    program
+}
+
+/// The seeds of a property test. `RUNG_SEEDS=A..B` asks for others.
+fn seeds(count: u64) -> std::ops::Range<u64> {
+    let Ok(asked) = std::env::var("RUNG_SEEDS") else { return 0..count };
+    let (first, end) = asked.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 fn input_words(subject: &Subject) -> usize {
     struct Count(usize);
     impl Observer for Count {
         fn step(&mut self, step: &Step) -> Result<()> {
-            self.0 += usize::from(matches!(step.op, rung::lang::Op::Recv | rung::lang::Op::Input));
+            self.0 += usize::from(matches!(step.op, Op::Recv | Op::Input));
             Ok(())
         }
         fn skip(&mut self, words: u64, _: Span) -> Result<()> {
             self.0 += words as usize;
             Ok(())
+        }
+        fn choose(&mut self, _: u64, _: usize, _: Preview) -> Result<usize> {
+            Ok(0)
         }
     }
     let mut count = Count(0);
@@ -31,28 +75,15 @@ fn input_words(subject: &Subject) -> usize {
     count.0
 }
 
-#[test]
-fn examples_equal_the_reference() {
-    let cases: &[(&str, &[(&str, i64)])] = &[
-        ("bitonic", &[("n", 256)]),
-        ("blur", &[("images", 37), ("side", 28)]),
-        ("fft", &[("n", 1024)]),
-        ("halving", &[("n", 64)]),
-        ("ldl", &[("n", 70)]),
-        ("naive", &[("n", 67)]),
-        ("panel", &[("n", 64)]),
-        ("panel", &[("n", 53), ("cols", 20)]),
-        ("partial_maps", &[]),
-        ("placement", &[]),
-        ("strassen", &[("n", 32)]),
-        ("strassen", &[("n", 128), ("leaf", 16)]),
-    ];
-    for (name, parameters) in cases {
-        let (subject, mut random) = (example(name, parameters), Pcg64::seed_from_u64(1));
-        let word = subject.word().unwrap();
-        let mut cell = || if word == Word::F32 { random.random_range(-2f32..2.0).to_bits() } else { random.random() };
-        let input: Vec<u32> = (0..input_words(&subject)).map(|_| cell()).collect();
-        let output = Backend::Cpu.prepare(&subject, word).unwrap().run(&input, &0.into()).unwrap();
-        assert!(output == oracle::interpret(&subject, word, &input).unwrap(), "{name} {parameters:?}");
-    }
+/// Compares on ordinary numbers, and then on subnormals, infinities, NaNs and zeros. Counts the runs that stop.
+fn agrees(subject: &Subject, label: &str, run: impl Fn(&[u32]) -> Result<Outcome>) -> usize {
+    let (word, words, mut random) = (subject.word().unwrap(), input_words(subject), Pcg64::seed_from_u64(1));
+    let mut cell = || if word == Word::F32 { random.random_range(-1f32..1.0).to_bits() } else { random.random() };
+    let ordinary: Vec<u32> = (0..words).map(|_| cell()).collect();
+    let compare = |input: &Vec<u32>| {
+        let expected = oracle::interpret(subject, word, input).map_or(Outcome::Stopped, Outcome::Finished);
+        assert!(run(input).unwrap() == expected, "differs from the reference: {label}");
+        usize::from(expected == Outcome::Stopped)
+    };
+    [ordinary, awkward_cells(&mut random, words)].iter().map(compare).sum()
 }

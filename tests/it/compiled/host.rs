@@ -1,0 +1,81 @@
+use super::*;
+use rung::Cause;
+use rung::backend::Backend;
+use rung::kernels::{Host, Thresholds};
+
+/// Treats a small program as a long one, which is worth vectors and threads.
+const EAGER: Thresholds = Thresholds { threads: 100.0, steps: 5000.0, runs: 1e6 };
+
+fn host_agrees(subject: &Subject, thresholds: Thresholds, label: &str) -> (Host, usize) {
+    let host = Host::plan(program(subject), thresholds).unwrap();
+    let stopped = agrees(subject, label, |input| host.run(input, &0.into()));
+    (host, stopped)
+}
+
+#[test]
+fn examples_equal_the_reference() {
+    for (name, parameters) in EXAMPLES {
+        for thresholds in [Thresholds::default(), Thresholds { runs: 100.0, ..EAGER }] {
+            host_agrees(&example(name, parameters), thresholds, &format!("{name} {parameters:?}"));
+        }
+    }
+}
+
+#[test]
+fn random_nests_equal_the_reference() {
+    let (mut stopped, mut vectorised, mut threaded) = (0, 0, 0);
+    for seed in seeds(150) {
+        let text = nests::schedule(seed);
+        let (host, stops) = host_agrees(&schedule(&text), EAGER, &format!("seed {seed}\n{text}"));
+        stopped += stops;
+        vectorised += usize::from(host.vector_loops() > 2);
+        threaded += usize::from(host.parallel_kernels() > 2);
+    }
+    assert!(stopped > 3 && vectorised > 50 && threaded > 50, "{stopped} {vectorised} {threaded}");
+}
+
+#[test]
+fn the_bits_of_a_computed_nan_are_the_references_wherever_they_show() {
+    let uses = ["r = x", "r = (x & bits(0x807fffff)) | 1.0", "r = x == y", "r = x != z / z", "r = ~x", "r = abs(x)"];
+    for computed in ["a + b", "b * a", "a * 1", "a * -1", "0 - a", "z / z", "a / b - (b - a)"] {
+        for used in uses {
+            let text = format!(
+                "word f32\nfor i in 0..300 {{\nmem a; mem b; mem r; mem z = 0\nrecv a, b\n\
+                 mem x = {computed}\nmem y = b + a\n{used}\nsend r\n}}"
+            );
+            host_agrees(&schedule(&text), EAGER, &text);
+        }
+    }
+}
+
+#[test]
+fn a_fault_is_named_as_the_interpreter_names_it() {
+    let subject = schedule("word i32\nmem x[100]\ninput x\nfor i in 0..100 { x[i] = 7 / x[i] }\noutput x");
+    let compiled = Backend::Cpu.prepare(&subject, Word::I32).unwrap();
+    for input in [(0..100).map(|i| i % 40 - 5i32).map(|i| i as u32).collect(), vec![1; 99], vec![1; 101]] {
+        let error = compiled.run(&input, &0.into()).unwrap_err();
+        assert_eq!(error.cause, Cause::Run);
+        assert_eq!(error.to_string(), oracle::interpret(&subject, Word::I32, &input).unwrap_err().to_string());
+    }
+}
+
+#[test]
+fn far_pins_and_vast_buffers_take_little_memory() {
+    let pinned = "word i32\nmem x[4] at 2**40 - 3\nmem y[4] at 2**33\ninput x\ny = x * x\noutput y";
+    let vast = "word i32\nmem x[2**39]\nfor i in 0..4 { recv x[i * 2**37 + 5] }\nsend x[3 * 2**37 + 5], x[5]";
+    for text in [pinned, vast] {
+        host_agrees(&schedule(text), Thresholds::default(), text);
+    }
+}
+
+#[test]
+fn scratch_at_the_top_level_does_not_keep_a_product_serial() {
+    for (name, n) in [("panel", 256), ("panel", 250), ("naive", 256), ("halving", 256)] {
+        let (subject, progress) = (example(name, &[("n", n)]), 0.into());
+        let host = Host::compile(program(&subject)).unwrap();
+        assert!(host.parallel_kernels() > 0 && host.vector_loops() > 0, "{name} {n}");
+        host.run(&vec![1; 2 * (n * n) as usize], &progress).unwrap();
+        let reported = progress.into_inner() as f64 / (2 * n.pow(3)) as f64;
+        assert!((0.8..2.0).contains(&reported), "{name} {n}: {reported}");
+    }
+}
