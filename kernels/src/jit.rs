@@ -1,7 +1,7 @@
 //! Machine code in this process. Routines are compiled on all cores, then linked by LLVM's ORC.
 
 use crate::analysis::work;
-use crate::emit::{self, Entry, Nans, Options, Routine, Target};
+use crate::emit::{Entry, Nans, Options, Routine, Target};
 use crate::ir::Unit;
 use crate::layout::Layout;
 use crate::{llvm, threads};
@@ -68,7 +68,7 @@ impl Jit {
                 checked(LLVMOrcLLJITAddObjectFile(session, LLVMOrcLLJITGetMainJITDylib(session), copy))?;
             }
             for kernel in 0..kernels {
-                let (name, mut address) = (CString::new(emit::kernel_name(kernel)).expect("no zero byte"), 0);
+                let (name, mut address) = (CString::new(Entry::Slice(kernel).name()).expect("no zero byte"), 0);
                 checked(LLVMOrcLLJITLookup(session, &raw mut address, name.as_ptr()))?;
                 jit.kernels.push(std::mem::transmute::<usize, Kernel>(address as usize));
             }

@@ -85,7 +85,7 @@ fn machine(options: Options) -> TargetMachine {
         Target::Host => (
             TargetMachine::get_default_triple(),
             TargetMachine::get_host_cpu_name().to_string(),
-            TargetMachine::get_host_cpu_features().to_string(),
+            TargetMachine::get_host_cpu_features().to_string() + &std::env::var("KF").unwrap_or_default(),
         ),
         Target::Ptx => (TargetTriple::create("nvptx64-nvidia-cuda"), "sm_80".into(), "+ptx70".into()),
     };

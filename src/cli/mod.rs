@@ -3,6 +3,7 @@
 mod check;
 mod expand;
 mod judge;
+mod lower;
 mod options;
 mod output;
 mod progress;
@@ -31,6 +32,7 @@ enum Command {
     Check(check::Check),
     Expand(expand::Expand),
     Run(run::Run),
+    Lower(lower::Lower),
     Judge(judge::Judge),
 }
 
@@ -49,6 +51,7 @@ pub fn main() -> ExitCode {
         Command::Check(command) => command.run(output),
         Command::Expand(command) => command.run(output),
         Command::Run(command) => command.run(output),
+        Command::Lower(command) => command.run(output),
         Command::Judge(command) => command.run(output),
     };
     outcome.unwrap_or_else(|error| output.fail(&error))

@@ -1,7 +1,7 @@
 //! Statements.
 
 use super::values::{Built, Value};
-use super::{Emitter, Status, Target, Vector, function_name};
+use super::{Emitter, Entry, Status, Target, Vector};
 use crate::ir::*;
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
@@ -39,7 +39,8 @@ impl<'c> Emitter<'_, 'c> {
                 let arguments = arguments.iter().map(|form| self.index(form, true));
                 let arguments = self.regions.map(Ok).into_iter().chain(arguments).map(|value| value.map(Into::into));
                 let arguments = arguments.collect::<Built<Vec<_>>>()?;
-                let callee = super::declare(code, self.options.target, &function_name(*function), arguments.len() - 3);
+                let callee =
+                    super::declare(code, self.options.target, &Entry::Function(*function).name(), arguments.len() - 3);
                 code.builder.build_call(callee, &arguments, "").map(drop)
             }
             Stmt::Barrier if self.options.target == Target::Ptx => {

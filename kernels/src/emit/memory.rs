@@ -1,7 +1,7 @@
 //! Loads and stores. An array that is local to a vector loop holds a whole vector for each of its cells.
 
 use super::values::{Built, Value, lanes, widened};
-use super::{Emitter, Nans, Target};
+use super::{Emitter, Nans, SPACED, Target};
 use crate::ir::*;
 use inkwell::AddressSpace;
 use inkwell::types::BasicTypeEnum;
@@ -11,7 +11,15 @@ use rung_lang::Word;
 /// Where the lanes of one access lie.
 enum Address<'c> {
     Same(Value<'c>),
-    Consecutive { first: Value<'c>, mask: Option<Value<'c>> },
+    Consecutive {
+        first: Value<'c>,
+        mask: Option<Value<'c>>,
+    },
+    /// A few cells apart, in all lanes.
+    Spaced {
+        first: Value<'c>,
+        stride: u32,
+    },
     Scattered(Value<'c>),
 }
 
@@ -71,6 +79,9 @@ impl<'c> Emitter<'_, 'c> {
             (Some(0), None) => Address::Same(first(&offset)?),
             (Some(0), Some(_)) => Address::Consecutive { first: first(&offset)?, mask: None },
             (Some(1), None) => Address::Consecutive { first: first(&offset)?, mask: vector.mask },
+            (Some(stride @ 2..=SPACED), None) if vector.mask.is_none() => {
+                Address::Spaced { first: first(&offset)?, stride: stride as u32 }
+            }
             (Some(stride), _) => {
                 let steps = code.steps(64, vector.lanes, stride + i64::from(own.is_some()));
                 Address::Scattered(code.advance(first(&offset)?, steps))
@@ -98,6 +109,7 @@ impl<'c> Emitter<'_, 'c> {
     fn load_from(&self, array: ArrayId, address: Address<'c>) -> Built<Value<'c>> {
         let kind = widened(self.cell_type(), self.vector.as_ref().map(|vector| vector.lanes));
         let masked = |name, from: Value<'c>, mask| -> Built<Value<'c>> {
+            let kind = widened(self.cell_type(), lanes(mask));
             let arguments = [from, self.code.int(32, 4), mask, kind.const_zero()];
             Ok(self.code.intrinsic(name, &[kind, from.get_type()], &arguments)?.try_as_basic_value().unwrap_basic())
         };
@@ -105,6 +117,11 @@ impl<'c> Emitter<'_, 'c> {
             Address::Same(from) => self.code.load(self.cell_type(), from)?,
             Address::Consecutive { first, mask: None } => self.code.load(kind, first)?,
             Address::Consecutive { first, mask: Some(mask) } => masked("llvm.masked.load", first, mask)?,
+            Address::Spaced { first, stride } => {
+                let span = masked("llvm.masked.load", first, self.spaced_mask(stride))?;
+                self.describe(span.as_instruction_value().expect("a load is an instruction"), array);
+                return self.code.shuffle(span, (0..self.lane_count()).map(|lane| lane * stride));
+            }
             Address::Scattered(from) => masked("llvm.masked.gather", from, self.mask()?)?,
         };
         self.describe(value.as_instruction_value().expect("a load is an instruction"), array);
@@ -113,7 +130,7 @@ impl<'c> Emitter<'_, 'c> {
 
     pub(super) fn store(&self, cell: &Cell, value: Value<'c>) -> Built<()> {
         let value = self.code.splat(self.as_cell(value)?, self.vector.as_ref().map(|vector| vector.lanes))?;
-        let masked = |name, to: Value<'c>, mask| -> Built<InstructionValue<'c>> {
+        let masked = |name, value: Value<'c>, to: Value<'c>, mask| -> Built<InstructionValue<'c>> {
             let call =
                 self.code.intrinsic(name, &[value.get_type(), to.get_type()], &[value, to, self.code.int(32, 4), mask]);
             Ok(call?.try_as_basic_value().unwrap_instruction())
@@ -128,16 +145,30 @@ impl<'c> Emitter<'_, 'c> {
             Address::Same(to) | Address::Consecutive { first: to, mask: None } => {
                 self.code.builder.build_store(to.into_pointer_value(), value)?
             }
-            Address::Consecutive { first, mask: Some(mask) } => masked("llvm.masked.store", first, mask)?,
-            Address::Scattered(to) => masked("llvm.masked.scatter", to, self.mask()?)?,
+            Address::Consecutive { first, mask: Some(mask) } => masked("llvm.masked.store", value, first, mask)?,
+            Address::Spaced { first, stride } => {
+                let (mask, last) = (self.spaced_mask(stride), self.lane_count() - 1);
+                let span = self.code.shuffle(value, (0..lanes(mask).unwrap_or(0)).map(|at| last.min(at / stride)))?;
+                masked("llvm.masked.store", span, first, mask)?
+            }
+            Address::Scattered(to) => masked("llvm.masked.scatter", value, to, self.mask()?)?,
         };
         self.describe(store, cell.array);
         Ok(())
     }
 
+    fn lane_count(&self) -> u32 {
+        self.vector.as_ref().map_or(1, |vector| vector.lanes)
+    }
+
     fn mask(&self) -> Built<Value<'c>> {
-        let vector = self.vector.as_ref().expect("only a vector loop has lanes");
-        vector.mask.map_or_else(|| self.code.splat(self.code.int(1, 1), Some(vector.lanes)), Ok)
+        let all = || self.code.splat(self.code.int(1, 1), Some(self.lane_count()));
+        self.vector.as_ref().and_then(|vector| vector.mask).map_or_else(all, Ok)
+    }
+
+    fn spaced_mask(&self, stride: u32) -> Value<'c> {
+        let span = (self.lane_count() - 1) * stride + 1;
+        self.code.constants(1, (0..span.next_power_of_two()).map(|at| i64::from(at < span && at % stride == 0)))
     }
 
     /// Tells LLVM that arrays never overlap, by giving each a type of its own.

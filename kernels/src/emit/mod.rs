@@ -69,6 +69,8 @@ pub enum Entry {
 }
 
 pub const HEADER: usize = 5;
+/// Lanes up to this many cells apart are moved as whole vectors and shuffled, which is faster than a gather.
+pub const SPACED: i64 = 4;
 /// LLVM's number for the calling convention of a PTX kernel.
 const PTX_KERNEL: u32 = 71;
 
@@ -116,12 +118,13 @@ pub fn module<'c>(
     code.module
 }
 
-pub fn kernel_name(kernel: usize) -> String {
-    format!("kernel{kernel}")
-}
-
-fn function_name(function: usize) -> String {
-    format!("function{function}")
+impl Entry {
+    pub fn name(self) -> String {
+        match self {
+            Entry::Function(function) => format!("function{function}"),
+            Entry::Slice(kernel) | Entry::Threads { kernel, .. } => format!("kernel{kernel}"),
+        }
+    }
 }
 
 /// A routine that takes this many integers after its three pointers.
@@ -147,14 +150,10 @@ fn declare_with<'c>(
 impl<'a, 'c> Emitter<'a, 'c> {
     fn new(code: &'a Code<'c>, unit: &'a Unit, layout: &'a Layout, routine: &Routine, options: Options) -> Built<Self> {
         let (context, target, integers) = (code.context, options.target, routine.parameters.len());
-        let function = match routine.entry {
-            Entry::Function(function) => declare(code, target, &function_name(function), integers),
-            Entry::Threads { kernel, .. } if target == Target::Ptx => {
-                declare(code, target, &kernel_name(kernel), integers)
-            }
-            Entry::Slice(kernel) | Entry::Threads { kernel, .. } => {
-                declare_with(code, target, &kernel_name(kernel), vec![context.ptr_type(AddressSpace::default()).into()])
-            }
+        let function = if target == Target::Ptx || matches!(routine.entry, Entry::Function(_)) {
+            declare(code, target, &routine.entry.name(), integers)
+        } else {
+            declare_with(code, target, &routine.entry.name(), vec![context.ptr_type(AddressSpace::default()).into()])
         };
         let prologue = context.create_builder();
         let [first, second] = [(); 2].map(|()| context.append_basic_block(function, ""));

@@ -41,15 +41,25 @@ impl<'c> Code<'c> {
 
     /// `0, step, 2 step, …`
     pub fn steps(&self, bits: u32, lanes: u32, step: i64) -> Value<'c> {
-        let values: Vec<_> = (0..lanes).map(|lane| self.int(bits, i64::from(lane).wrapping_mul(step))).collect();
-        VectorType::const_vector(&values).into()
+        self.constants(bits, (0..lanes).map(|lane| i64::from(lane).wrapping_mul(step)))
+    }
+
+    pub fn constants(&self, bits: u32, values: impl Iterator<Item = i64>) -> Value<'c> {
+        VectorType::const_vector(&values.map(|value| self.int(bits, value)).collect::<Vec<_>>()).into()
+    }
+
+    /// The vector of the given lanes of another.
+    pub fn shuffle(&self, vector: Value<'c>, lanes: impl Iterator<Item = u32>) -> Built<Value<'c>> {
+        let (vector, lanes) =
+            (vector.into_vector_value(), self.constants(32, lanes.map(i64::from)).into_vector_value());
+        Ok(self.builder.build_shuffle_vector(vector, vector.get_type().get_poison(), lanes, "")?.into())
     }
 
     pub fn splat(&self, value: Value<'c>, count: Option<u32>) -> Built<Value<'c>> {
         let (Some(count), None) = (count, lanes(value)) else { return Ok(value) };
         let empty = widened(value.get_type(), Some(1)).into_vector_type().get_poison();
         let one = self.builder.build_insert_element(empty, value, self.int(32, 0).into_int_value(), "")?;
-        Ok(self.builder.build_shuffle_vector(one, empty, self.steps(32, count, 0).into_vector_value(), "")?.into())
+        self.shuffle(one.into(), (0..count).map(|_| 0))
     }
 
     fn alike<const N: usize>(&self, mut values: [Value<'c>; N]) -> Built<[Value<'c>; N]> {

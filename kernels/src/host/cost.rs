@@ -4,6 +4,7 @@
 //! only by running several of them at once. Costs are rough cycles, and include those of compiling the code.
 
 use crate::analysis::{dependence, work};
+use crate::emit::SPACED;
 use crate::ir::*;
 use crate::transform::tile;
 use rung_lang::{Op, Word};
@@ -34,6 +35,13 @@ pub enum Way {
 pub struct Processor {
     pub lanes: u32,
     pub registers: u32,
+}
+
+impl Processor {
+    /// How many of these iterations one vector can take. LLVM breaks up a long one unless it is a power of two.
+    pub fn fill(self, iterations: i64) -> i64 {
+        if iterations <= self.lanes.into() { iterations } else { 1 << iterations.ilog2() }
+    }
 }
 
 /// A loop, with what the search asks of it many times.
@@ -125,7 +133,8 @@ impl<'a> Search<'a> {
         let copies = [outside.lanes, outside.jam].iter().flatten().map(|(_, count)| i64::from(*count)).product::<i64>();
         let fits = |count: u32| nest.local_words.saturating_mul(copies * i64::from(count)) <= PRIVATE_WORDS;
         if outside.lanes.is_none() {
-            let counts = [1, 2, 4].map(|registers| most.min((registers * self.processor.lanes).into()) as u32);
+            let counts = [1, 2, 4]
+                .map(|registers| self.processor.fill(most.min((registers * self.processor.lanes).into())) as u32);
             ways.extend(counts.into_iter().filter(|&count| fits(count)).map(Way::Lanes));
         }
         if outside.jam.is_none() && !nest.inner.is_empty() {
@@ -184,6 +193,7 @@ impl<'a> Search<'a> {
                 Some((Some(1), false) | (Some(0), true)) => {
                     registers + f64::from((lanes % self.processor.lanes).count_ones().max(1) - 1)
                 }
+                Some((Some(stride @ 2..=SPACED), false)) => 2.0 * registers * stride as f64,
                 Some(_) => {
                     size += copies * 2.0 * registers;
                     2.5 * f64::from(lanes)

@@ -77,6 +77,18 @@ impl Host {
         threads::install(|| llvm::text(&self.unit, &self.layout, &routines, options))
     }
 
+    /// The loop nests of all functions and kernels.
+    pub fn nests(&self) -> String {
+        let mut text = String::new();
+        for (routine, optimised) in self.routines() {
+            let threads = matches!(routine.entry, Entry::Slice(id) if self.plan.kernels[id].parallel);
+            let notes = [if threads { ", on all cores" } else { "" }, if optimised { "" } else { ", not optimised" }];
+            text += &format!("{}{}\n", routine.entry.name(), notes.concat());
+            self.unit.print(routine.body, 1, &mut text);
+        }
+        text
+    }
+
     pub fn input_words(&self) -> usize {
         self.unit.array(INPUT).words as usize
     }

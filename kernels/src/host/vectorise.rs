@@ -14,10 +14,10 @@ const UNROLLED_SIZE: usize = 160;
 pub fn vectorise(unit: &mut Unit, body: &mut Vec<Stmt>, locals: &mut Vec<ArrayId>, runs: f64, processor: Processor) {
     for mut stmt in std::mem::take(body) {
         match stmt {
-            _ if runs * work::of_stmt(unit, &stmt) < COMPILATION => body.push(stmt),
+            _ if runs * work::of_stmt(unit, &stmt) < 5.0 * COMPILATION => body.push(stmt),
             Stmt::Loop(repeat) => {
                 let choice = cost::choose(unit, &repeat, runs, processor);
-                body.extend(apply(unit, repeat, choice, locals));
+                body.extend(apply(unit, repeat, choice, locals, processor));
             }
             _ => {
                 stmt.bodies_mut().iter_mut().for_each(|arm| vectorise(unit, arm, locals, runs, processor));
@@ -34,11 +34,21 @@ pub fn count(body: &[Stmt]) -> usize {
     count
 }
 
-fn apply(unit: &mut Unit, mut repeat: Loop, choice: Choice, locals: &mut Vec<ArrayId>) -> Vec<Stmt> {
-    apply_inside(unit, &mut repeat.body, &mut choice.inner.into_iter(), &mut repeat.locals);
-    let (Way::Lanes(count) | Way::Jam(count)) = choice.way else { return vec![Stmt::Loop(repeat)] };
+fn apply(
+    unit: &mut Unit,
+    mut repeat: Loop,
+    choice: Choice,
+    locals: &mut Vec<ArrayId>,
+    processor: Processor,
+) -> Vec<Stmt> {
+    apply_inside(unit, &mut repeat.body, &mut choice.inner.into_iter(), &mut repeat.locals, processor);
+    rewrite(unit, repeat, choice.way, locals, processor)
+}
+
+fn rewrite(unit: &mut Unit, repeat: Loop, way: Way, locals: &mut Vec<ArrayId>, processor: Processor) -> Vec<Stmt> {
+    let (Way::Lanes(count) | Way::Jam(count)) = way else { return vec![Stmt::Loop(repeat)] };
     let in_lanes = |repeat: Loop, lanes: i64| Stmt::Loop(Loop { style: Style::Lanes(lanes as u32), ..repeat });
-    let (count, jams) = (i64::from(count), matches!(choice.way, Way::Jam(_)));
+    let (count, jams) = (i64::from(count), matches!(way, Way::Jam(_)));
     if repeat.trips.as_constant() == Some(count) && jams {
         return tile::jam(unit, repeat, locals);
     }
@@ -51,11 +61,16 @@ fn apply(unit: &mut Unit, mut repeat: Loop, choice: Choice, locals: &mut Vec<Arr
     };
     let Some(Stmt::Loop(strip)) = strips.body.pop() else { unreachable!("it holds one strip") };
     strips.body = if jams { tile::jam(unit, strip, &mut strips.locals) } else { vec![in_lanes(strip, count)] };
-    let left = left.map(|left| match left.trips.as_constant() {
-        trips if jams || trips == Some(1) => Stmt::Loop(left),
-        trips => in_lanes(left, trips.unwrap_or(count)),
-    });
-    [Stmt::Loop(strips)].into_iter().chain(left).collect()
+    let mut loops = vec![Stmt::Loop(strips)];
+    match left.map(|left| (left.trips.as_constant(), left)) {
+        None => {}
+        Some((trips, left)) if jams || trips == Some(1) => loops.push(Stmt::Loop(left)),
+        Some((Some(trips), left)) => {
+            loops.extend(rewrite(unit, left, Way::Lanes(processor.fill(trips) as u32), locals, processor))
+        }
+        Some((None, left)) => loops.push(in_lanes(left, count)),
+    }
+    loops
 }
 
 fn apply_inside(
@@ -63,12 +78,13 @@ fn apply_inside(
     body: &mut Vec<Stmt>,
     choices: &mut impl Iterator<Item = Choice>,
     locals: &mut Vec<ArrayId>,
+    processor: Processor,
 ) {
     for mut stmt in std::mem::take(body) {
         if let Stmt::Loop(repeat) = stmt {
-            body.extend(apply(unit, repeat, choices.next().expect("each loop has its choice"), locals));
+            body.extend(apply(unit, repeat, choices.next().expect("each loop has its choice"), locals, processor));
         } else {
-            stmt.bodies_mut().iter_mut().for_each(|arm| apply_inside(unit, arm, choices, locals));
+            stmt.bodies_mut().iter_mut().for_each(|arm| apply_inside(unit, arm, choices, locals, processor));
             body.push(stmt);
         }
     }

@@ -4,6 +4,7 @@
 //! array has storage of its own, so two accesses can meet only if they name the same array.
 
 mod form;
+mod print;
 mod rewrite;
 mod vars;
 

@@ -1,4 +1,5 @@
 //! Cuts a loop where a test of its counter changes, as `if k == 0` does, so that neither part needs the test.
+//! A ragged last tile is cut off likewise, which gives the loops over the others constant lengths.
 
 use crate::analysis::work;
 use crate::ir::*;
@@ -34,14 +35,15 @@ pub fn peel(unit: &mut Unit, body: &mut Vec<Stmt>, locals: &mut Vec<ArrayId>) {
     }
 }
 
-/// The first iteration at which a test that follows this loop alone changes, if it changes no more than twice.
+/// The first iteration at which a test or a length that follows this loop alone changes, if it changes no more than twice.
 fn cut_point(unit: &Unit, repeat: &Loop) -> Option<i64> {
     let (vars, mut cut) = (&unit.vars, None);
     let last = vars.range(repeat.counter).high;
     any(&repeat.body, &mut |stmt| {
-        let Stmt::If(test, _) = stmt else { return false };
-        if vars.roots(test).all(|root| root == repeat.counter) {
-            let holds = |count: i64| vars.evaluate_with(test, &|_| count) >= 0;
+        let (Stmt::If(form, _) | Stmt::Loop(Loop { trips: form, .. })) = stmt else { return false };
+        if form.as_constant().is_none() && vars.roots(form).all(|root| root == repeat.counter) {
+            let outcome = |value: i64| if matches!(stmt, Stmt::If(..)) { (value >= 0).into() } else { value };
+            let holds = |count: i64| outcome(vars.evaluate_with(form, &|_| count));
             let ends = (1..=last.min(SEARCH)).chain((last - SEARCH).max(SEARCH + 1)..=last);
             let changes: Vec<i64> = ends.filter(|&count| holds(count) != holds(count - 1)).collect();
             cut = changes.first().copied().filter(|_| changes.len() <= 2);

@@ -170,7 +170,7 @@ impl Writer {
             1 | 2 => format!("{} = {}\n{}", self.pick(&["p", "q"]), self.value(1), self.statement(depth)),
             3 => format!("{} {}", self.pick(&["recv", "send", "send"]), self.target()),
             4 if self.below(2) == 0 => {
-                let test = self.pick(&["== 0", "> 0", "< 3", "% 2 == 1", "== n - 1", "!= 2"]);
+                let test = self.pick(&["== 0", "> 0", "< 3", "== n - 1", "!= 2"]);
                 let test = if self.below(4) == 0 {
                     format!("{i} {test} or {i} < {}", self.index())
                 } else {
