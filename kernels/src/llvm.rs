@@ -15,6 +15,9 @@ use std::sync::Once;
 const HOST_PASSES: &str = "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
     loop-mssa(licm),early-cse<memssa>,dse,simplifycfg)";
 
+/// Loading the lanes one by one is faster than x86's own gather and scatter.
+const HOST_TUNING: &str = if cfg!(target_arch = "x86_64") { ",+prefer-no-gather,+prefer-no-scatter" } else { "" };
+
 pub fn initialise() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
@@ -85,7 +88,7 @@ fn machine(options: Options) -> TargetMachine {
         Target::Host => (
             TargetMachine::get_default_triple(),
             TargetMachine::get_host_cpu_name().to_string(),
-            TargetMachine::get_host_cpu_features().to_string() + &std::env::var("KF").unwrap_or_default(),
+            TargetMachine::get_host_cpu_features().to_string() + HOST_TUNING,
         ),
         Target::Ptx => (TargetTriple::create("nvptx64-nvidia-cuda"), "sm_80".into(), "+ptx70".into()),
     };

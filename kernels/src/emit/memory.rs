@@ -1,7 +1,7 @@
 //! Loads and stores. An array that is local to a vector loop holds a whole vector for each of its cells.
 
 use super::values::{Built, Value, lanes, widened};
-use super::{Emitter, Nans, SPACED, Target};
+use super::{Emitter, Nans, SPACED, Target, Vector};
 use crate::ir::*;
 use inkwell::AddressSpace;
 use inkwell::types::BasicTypeEnum;
@@ -95,7 +95,14 @@ impl<'c> Emitter<'_, 'c> {
     }
 
     pub(super) fn load(&self, cell: &Cell) -> Built<Value<'c>> {
-        self.load_from(cell.array, self.address(cell)?)
+        let address = match (self.address(cell)?, &self.vector) {
+            // Idle lanes repeat the first, which is always active, so that the gather needs no branches.
+            (Address::Scattered(all), Some(Vector { mask: Some(mask), lanes, .. })) => {
+                Address::Scattered(self.code.select(*mask, all, self.code.shuffle(all, (0..*lanes).map(|_| 0))?)?)
+            }
+            (address, _) => address,
+        };
+        self.load_from(cell.array, address)
     }
 
     pub(super) fn load_at(&self, array: ArrayId, offset: Value<'c>) -> Built<Value<'c>> {
@@ -122,7 +129,7 @@ impl<'c> Emitter<'_, 'c> {
                 self.describe(span.as_instruction_value().expect("a load is an instruction"), array);
                 return self.code.shuffle(span, (0..self.lane_count()).map(|lane| lane * stride));
             }
-            Address::Scattered(from) => masked("llvm.masked.gather", from, self.mask()?)?,
+            Address::Scattered(from) => masked("llvm.masked.gather", from, self.all_lanes()?)?,
         };
         self.describe(value.as_instruction_value().expect("a load is an instruction"), array);
         Ok(value)
@@ -162,8 +169,11 @@ impl<'c> Emitter<'_, 'c> {
     }
 
     fn mask(&self) -> Built<Value<'c>> {
-        let all = || self.code.splat(self.code.int(1, 1), Some(self.lane_count()));
-        self.vector.as_ref().and_then(|vector| vector.mask).map_or_else(all, Ok)
+        self.vector.as_ref().and_then(|vector| vector.mask).map_or_else(|| self.all_lanes(), Ok)
+    }
+
+    fn all_lanes(&self) -> Built<Value<'c>> {
+        self.code.splat(self.code.int(1, 1), Some(self.lane_count()))
     }
 
     fn spaced_mask(&self, stride: u32) -> Value<'c> {
