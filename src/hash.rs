@@ -22,6 +22,11 @@ pub fn of_text(text: &str) -> String {
     if text.contains('\r') { of_bytes(text.replace("\r\n", "\n").as_bytes()) } else { of_bytes(text.as_bytes()) }
 }
 
+/// Of a list of hashes, each on a line.
+pub fn of_hashes<'a>(hashes: impl Iterator<Item = &'a str>) -> String {
+    of_bytes(hashes.flat_map(|hash| [hash, "\n"]).collect::<String>().as_bytes())
+}
+
 fn hexadecimal(hasher: Sha256) -> String {
     hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -2,6 +2,8 @@
 
 pub mod access;
 pub mod backend;
+pub mod dmd;
+pub mod escape;
 pub mod figures;
 pub mod files;
 pub mod footprint;

@@ -7,6 +7,12 @@ use rung_lang::{Cause, Result};
 pub const FILE_BYTES: u64 = 1 << 30;
 /// Seeds in one judgement.
 pub const SEEDS: u64 = 1 << 20;
+/// Words that one run takes, and words that it gives.
+pub const RUN_WORDS: u64 = 1 << 30;
+/// Instructions, loop iterations and calls of all the runs that one command makes of a program.
+pub const RUN_STEPS: u64 = 1_000_000_000_000_000;
+/// Different cells that DMD follows.
+pub const DMD_CELLS: usize = 1 << 27;
 /// Steps of closed-form scoring, each about as dear as pricing one row of a footprint.
 pub const SCORING_STEPS: u64 = 2_000_000_000;
 /// Instructions, loop iterations and calls that `expand` or `check` goes through.

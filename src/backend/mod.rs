@@ -1,13 +1,18 @@
 //! The ways to execute a program, and the choice among them. All give the reference interpreter's results.
 
+mod agreement;
 #[cfg(feature = "llvm")]
 mod compiled;
 mod interpreted;
+mod workload;
+
+pub use agreement::{Agreement, compare};
+pub use workload::Workload;
 
 use crate::Subject;
 use rayon::prelude::*;
 use rung_lang::{Cause, Diagnostic, Result, Word};
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
@@ -56,7 +61,7 @@ impl Backend {
     }
 
     /// The back end on the host that should finish `runs` runs first, compilation included.
-    pub fn fastest(_subject: &Subject, _runs: usize) -> Backend {
+    pub fn fastest(_subject: &Subject, _load: &Workload, _runs: usize) -> Backend {
         Backend::Interp
     }
 
@@ -70,6 +75,33 @@ impl Backend {
                 .error(format!("this build has no `{}` back end", self.name()))
                 .hint("build with `--features llvm`, or use `--backend interp`")),
         }
+    }
+}
+
+/// Runs `count` instances, whose inputs lie end to end. Gives their outputs likewise, and the back end that ran.
+pub fn run(
+    subject: &Subject,
+    word: Word,
+    backend: Option<Backend>,
+    inputs: &[u32],
+    count: usize,
+    progress: &Progress,
+) -> Result<(Vec<u32>, Backend)> {
+    let load = Workload::of(subject)?;
+    load.check_runnable(count)?;
+    if load.inputs.checked_mul(count as u64) != Some(inputs.len() as u64) {
+        let each = if count == 1 { String::new() } else { format!(" for each of {count} instances") };
+        let message = format!("the input has {} words, but the program takes {}{each}", inputs.len(), load.inputs);
+        return Err(Cause::Usage.error(message).hint("`--input` gives the resident words in order, and then the tape"));
+    }
+    if load.outputs.max(1).saturating_mul(count as u64) > crate::limits::RUN_WORDS {
+        return Err(Cause::Limit.error(format!("the instances may give {} words in all", crate::limits::RUN_WORDS)));
+    }
+    progress.planned.fetch_add(load.progress() * count as u64, Ordering::Relaxed);
+    let backend = backend.unwrap_or_else(|| Backend::fastest(subject, &load, count));
+    match backend.prepare(subject, word)?.run_many(inputs, count, &progress.done) {
+        Ok(outputs) => Ok((outputs, backend)),
+        Err((instance, error)) => Err(if count > 1 { error.when("instance", instance) } else { error }),
     }
 }
 

@@ -1,12 +1,13 @@
 use super::options::{Input, Machine};
 use super::output::{Output, grouped};
 use super::score::{parameters_json, parameters_text};
+use rung::backend::{self, Agreement};
 use rung::score::{compare, small_instances};
 use rung::{Cause, Result, Source, Subject, limits};
 use serde_json::json;
 use std::process::ExitCode;
 
-/// Compare the closed form with the expander, at every address
+/// Compare the closed form with the expander, at every address, and the back ends with the reference interpreter
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rung check schedules/examples/strassen.rung -p n=8192")]
 pub struct Check {
@@ -50,14 +51,18 @@ impl Check {
         let subjects = if is_whole { std::slice::from_ref(&entry.subject) } else { &smaller[..] };
         let comparisons =
             subjects.iter().map(|subject| compare(&*subject.program()?, model)).collect::<Result<Vec<_>>>()?;
-        let compared = || subjects.iter().zip(&comparisons);
+        let agreements = subjects.iter().map(backend::compare).collect::<Result<Vec<_>>>()?;
+        let compared = || subjects.iter().zip(&comparisons).zip(&agreements);
         let json = || {
-            let instances = compared().map(|(subject, comparison)| {
+            let instances = compared().map(|((subject, comparison), agreement)| {
                 json!({
                     "parameters": parameters_json(subject),
                     "instructions": comparison.score.instructions().to_string(),
                     "addresses": comparison.addresses.to_string(),
                     "energy": comparison.score.energy().to_string(),
+                    "backends": names(agreement),
+                    "inputs": agreement.inputs,
+                    "stopped": agreement.stopped,
                 })
             });
             json!({
@@ -77,7 +82,7 @@ impl Check {
                     grouped(&steps)
                 );
             }
-            for (subject, comparison) in compared() {
+            for ((subject, comparison), agreement) in compared() {
                 let (addresses, instructions) =
                     (grouped(comparison.addresses), grouped(comparison.score.instructions()));
                 let name = Some(parameters_text(subject)).filter(|name| !name.is_empty()).unwrap_or("as given".into());
@@ -86,9 +91,24 @@ impl Check {
                     "{name}: closed form and expander agree at all {addresses} addresses ({instructions} instructions, {} energy {energy})\n",
                     model.name()
                 );
+                text += &format!("{name}: {}\n", agreement_text(agreement));
             }
             text
         };
         output.print(json, text)
     }
+}
+
+fn names(agreement: &Agreement) -> Vec<&'static str> {
+    agreement.backends.iter().map(|backend| backend.name()).collect()
+}
+
+fn agreement_text(agreement: &Agreement) -> String {
+    if agreement.backends.is_empty() {
+        return "it is too large to run, so no back end was compared".to_owned();
+    }
+    let (names, inputs) = (names(agreement).join(", "), agreement.inputs);
+    let stopped =
+        if agreement.stopped == 0 { String::new() } else { format!(", of which {} stop the run", agreement.stopped) };
+    format!("{names} and the reference interpreter agree bit for bit on {inputs} random inputs{stopped}")
 }

@@ -1,10 +1,11 @@
-use super::options::Input;
+use super::options::{Input, Machine};
 use super::output::{Output, error_json, grouped, table};
 use super::progress;
 use super::run::BackendChoice;
-use rung::Result;
-use rung::judge::{Options, Terms, Verdict};
+use rung::judge::log::Log;
+use rung::judge::{self, Options, Record, Terms, Verdict};
 use rung::tasks::mnist::Data;
+use rung::{Model, Result, files};
 use serde_json::json;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -20,6 +21,14 @@ pub struct Judge {
     /// One seed for each draw or trial, as `0..11` (11 excluded) or `3,5,8`
     #[arg(long, value_name = "A..B")]
     seeds: Option<String>,
+    /// Write the submission into this folder: report, exact data, table row and hashes
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
+    /// Append the result to this log, for `rung board`
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    #[command(flatten)]
+    machine: Machine,
     #[command(flatten)]
     data: DataChoice,
     #[command(flatten)]
@@ -49,21 +58,18 @@ impl Judge {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let seeds = self.seeds.as_deref().map(str::parse).transpose()?;
         let entry = self.program.entry_with(Terms { band: self.band, seeds, ..Terms::default() })?;
-        let options = Options { backend: self.backend.backend, data: self.data.data() };
-        let verdict = progress::showing(|progress| rung::judge::judge(&entry, &options, progress))?;
+        let options = Options { model: self.machine.model, backend: self.backend.backend, data: self.data.data() };
+        let mut log = self.log.as_deref().map(Log::open).transpose()?;
+        if let Some(folder) = &self.report {
+            std::fs::create_dir_all(folder).map_err(|error| files::failure("create", folder, &error))?;
+        }
+        let verdict = progress::showing(|progress| judge::judge(&entry, &options, progress))?;
+        log.iter_mut().try_for_each(|log| log.append(Record::new(&entry, &verdict)))?;
+        self.report.iter().try_for_each(|folder| judge::write_report(folder, &entry, &verdict))?;
         let json = || {
-            let accuracy = verdict.findings.accuracy.as_ref();
-            json!({
-                "passed": verdict.passed(),
-                "task": verdict.task.name(),
-                "band": verdict.band.map(|band| band.to_string()),
-                "correct": accuracy.map(|accuracy| accuracy.correct),
-                "total": accuracy.map(|accuracy| accuracy.total),
-                "draws": accuracy.map(|accuracy| accuracy.draws.iter().map(|draw| json!({
-                    "seed": draw.seed, "correct": draw.correct, "tape_sha256": draw.tape_sha256
-                })).collect::<Vec<_>>()),
-                "failure": verdict.failure.as_ref().map(error_json),
-            })
+            let mut json = judge::details(&entry, &verdict);
+            json["failure"] = json!(verdict.failure.as_ref().map(error_json));
+            json
         };
         output.print(json, || text(&verdict))?;
         Ok(if verdict.passed() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -73,14 +79,25 @@ impl Judge {
 fn text(verdict: &Verdict) -> String {
     let (findings, mut rows) = (&verdict.findings, Vec::new());
     let mut row = |name: &str, value: String| rows.push(vec![name.to_owned(), value]);
-    row("task", verdict.task.name().to_owned());
+    let sizes: String = findings.sizes.iter().map(|(name, value)| format!(", {name} = {value}")).collect();
+    row("task", verdict.task.name().to_owned() + &sizes);
     findings.checks.iter().for_each(|check| row("checked", check.text.clone()));
     findings.seeds.iter().for_each(|seeds| row("seeds", seeds.to_string()));
     if let Some(accuracy) = &findings.accuracy {
         row("accuracy", format!("{} of {}, {accuracy}", grouped(accuracy.correct), grouped(accuracy.total)));
-        row("draws", accuracy.draws.iter().map(|draw| draw.correct.to_string()).collect::<Vec<_>>().join(" "));
+        let draws: Vec<_> = accuracy.draws.iter().map(|draw| draw.correct.to_string()).collect();
+        (draws.len() > 1).then(|| row("draws", draws.join(" ")));
     }
     verdict.band.iter().for_each(|band| row("band", band.to_string()));
+    let (score, on_grid) = (&verdict.score, verdict.score.model == Model::Grid);
+    let unit = if score.model.femtoseconds().is_some() { " fJ" } else { "" };
+    let worst = if score.is_worst_case() { ", in the worst case" } else { "" };
+    row("energy", format!("{}{unit} on {}{worst}", grouped(score.energy()), score.model.name()));
+    row("fetch", grouped(&score.fetch));
+    (verdict.cost() != score.energy()).then(|| row("cost", grouped(verdict.cost())));
+    on_grid.then(|| row("cycles", grouped(score.cost().time)));
+    row("instructions", grouped(score.instructions()));
+    findings.notes.iter().for_each(|note| row("note", note.clone()));
     findings.pilot.iter().for_each(|why| row("pilot", why.clone()));
     row("verdict", if verdict.passed() { "passed" } else { "failed" }.to_owned());
     table("<<", &rows) + &verdict.failure.as_ref().map_or(String::new(), |failure| format!("{failure}\n"))

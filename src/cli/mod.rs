@@ -1,6 +1,8 @@
 //! The command line. Each command parses its options, calls the library and presents the result.
 
+mod board;
 mod check;
+mod dmd;
 mod expand;
 mod judge;
 mod lower;
@@ -34,6 +36,8 @@ enum Command {
     Run(run::Run),
     Lower(lower::Lower),
     Judge(judge::Judge),
+    Board(board::Board),
+    Dmd(dmd::Dmd),
 }
 
 pub fn main() -> ExitCode {
@@ -53,6 +57,8 @@ pub fn main() -> ExitCode {
         Command::Run(command) => command.run(output),
         Command::Lower(command) => command.run(output),
         Command::Judge(command) => command.run(output),
+        Command::Board(command) => command.run(output),
+        Command::Dmd(command) => command.run(output),
     };
     outcome.unwrap_or_else(|error| output.fail(&error))
 }

@@ -1,7 +1,7 @@
 use super::options::Input;
 use super::output::Output;
 use super::progress;
-use rung::backend::Backend;
+use rung::backend::{self, Backend};
 use rung::files::write_failure;
 use rung::words::Coding;
 use rung::{Cause, Result};
@@ -48,11 +48,8 @@ impl Run {
         let coding = Coding { word, raw: self.raw };
         let inputs = self.input.iter().map(|path| coding.read(path)).collect::<Result<Vec<_>>>()?.concat();
         let count = self.instances.map_or(1, NonZeroUsize::get);
-        let backend = self.backend.backend.unwrap_or_else(|| Backend::fastest(&subject, count));
-        let cells = progress::showing(|progress| {
-            let outputs = backend.prepare(&subject, word)?.run_many(&inputs, count, &progress.done);
-            outputs.map_err(|(instance, error)| if count > 1 { error.when("instance", instance) } else { error })
-        })?;
+        let run = |progress: &_| backend::run(&subject, word, self.backend.backend, &inputs, count, progress);
+        let (cells, backend) = progress::showing(run)?;
         let shape = [count as u64, (cells.len() / count) as u64];
         let shape = &shape[usize::from(self.instances.is_none())..];
         if let Some(path) = &self.output {

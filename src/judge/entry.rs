@@ -5,6 +5,7 @@ use crate::tasks::{Band, Seeds, Task};
 use crate::{Source, Subject, hash};
 use rung_lang::{Cause, Result, Settings, Word};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 /// What the caller asks for. Each part overrides the manifest, which overrides the schedule.
 #[derive(Clone, Debug, Default)]
@@ -23,9 +24,12 @@ pub struct Entry {
     pub file: PathBuf,
     pub source: Source,
     pub settings: Settings,
+    /// Sizes of a sparse task that were set as parameters, though the source has no such parameter.
+    pub sizes: Vec<(String, i64)>,
     pub subject: Subject,
     pub band: Option<Band>,
     pub seeds: Option<Seeds>,
+    hashes: OnceLock<Vec<(String, String)>>,
 }
 
 impl Entry {
@@ -48,8 +52,13 @@ impl Entry {
         settings.values = kept.cloned().chain(settings.values.iter().cloned()).collect();
         let asked = terms.task.map(Ok).or(manifest.task.as_deref().map(Task::named)).transpose()?;
         let word = terms.word.or(asked.filter(|_| matches!(source, Source::Trace(_))).map(Task::word));
-        let mut subject = source.load(&settings, word)?;
+        let (own, sizes) = without_sizes(&source, &settings);
+        let mut subject = source.load(&own, word)?;
         asked.into_iter().for_each(|task| subject.set_task(task));
+        if !sizes.is_empty() && !matches!(subject.task(), Some(Task::Sparse(_))) {
+            // Only a sparse task takes them, so this gives the usual error.
+            source.load(&settings, word)?;
+        }
         let band = match (terms.band.or(manifest.band), subject.task()) {
             (Some(band), Some(task)) => Some(task.band(&band)?),
             (Some(_), None) => return Err(Cause::Usage.error("a band needs a task").hint("name it with `--task`")),
@@ -57,7 +66,18 @@ impl Entry {
         };
         let seeds = terms.seeds.map(Ok).or(manifest.seeds.as_deref().map(str::parse)).transpose()?;
         let (name, file) = (manifest.name.unwrap_or_else(|| stem(&manifest.schedule)), manifest.schedule);
-        Ok(Entry { name, authors: manifest.authors, file, source, settings, subject, band, seeds })
+        Ok(Entry {
+            name,
+            authors: manifest.authors,
+            file,
+            source,
+            settings: own,
+            sizes,
+            subject,
+            band,
+            seeds,
+            hashes: OnceLock::new(),
+        })
     }
 
     /// The machine that prices it unless another is asked for.
@@ -67,12 +87,41 @@ impl Entry {
     }
 
     /// The name and SHA-256 of the program's file, and then of each import.
-    pub fn file_hashes(&self) -> Vec<(String, String)> {
-        // Each parameter set has added a source of its own.
-        let files = self.subject.sources().files();
-        let count = files.len() - self.settings.values.len();
-        files.take(count).map(|file| (file.name.clone(), hash::of_text(&file.text))).collect()
+    pub fn file_hashes(&self) -> &[(String, String)] {
+        self.hashes.get_or_init(|| {
+            // Each parameter set has added a source of its own.
+            let files = self.subject.sources().files();
+            let count = files.len() - self.settings.values.len();
+            files.take(count).map(|file| (file.name.clone(), hash::of_text(&file.text))).collect()
+        })
     }
+
+    /// Of the file with its imports, whatever their names.
+    pub fn source_hash(&self) -> String {
+        hash::of_hashes(self.file_hashes().iter().map(|(_, hash)| hash.as_str()))
+    }
+
+    /// Of the source and the value of every parameter, however it was set.
+    pub fn program_hash(&self) -> String {
+        let mut text = self.source_hash() + "\n";
+        if let Subject::Program(program) = &self.subject {
+            text.extend(program.parameters.iter().map(|parameter| format!("{}={}\n", parameter.name, parameter.value)));
+        }
+        hash::of_text(&text)
+    }
+}
+
+/// Takes out whole-number settings of `n`, `k` and `m` for which the source has no parameter.
+fn without_sizes(source: &Source, settings: &Settings) -> (Settings, Vec<(String, i64)>) {
+    let declares =
+        |name: &str| matches!(source, Source::Schedule(schedule) if schedule.parameter_names().any(|own| own == name));
+    let (mut own, mut sizes) = (settings.clone(), Vec::new());
+    own.values.retain(|(name, value)| {
+        let size = value.parse().ok().filter(|_| ["n", "k", "m"].contains(&name.as_str()) && !declares(name));
+        sizes.extend(size.map(|size| (name.clone(), size)));
+        size.is_none()
+    });
+    (own, sizes)
 }
 
 fn stem(path: &Path) -> String {

@@ -1,29 +1,43 @@
 //! Settles whether a program solves its task, and at what cost.
 
+pub mod board;
 mod entry;
+pub mod log;
 mod manifest;
+mod record;
+mod report;
 
 pub use entry::{Entry, Terms};
+pub use record::{Record, details};
+pub use report::write_report;
 
-use crate::backend::{Backend, Progress};
+use crate::backend::{Backend, Progress, Workload};
 use crate::tasks::mnist::Data;
 use crate::tasks::{Band, Findings, Task, Trial};
-use rung_lang::{Cause, Diagnostic, Result};
+use crate::{IBig, Model, Score};
+use rung_lang::{Cause, Diagnostic, Op, Result, Word};
+use std::time::{Duration, Instant};
 
 /// How to judge. None of it changes whether an entry passes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Options {
+    /// Without one, the task's.
+    pub model: Option<Model>,
     pub backend: Option<Backend>,
     pub data: Data,
 }
 
 pub struct Verdict {
     pub task: Task,
+    pub word: Word,
     /// Why the program does not pass.
     pub failure: Option<Diagnostic>,
     /// The band asked for; or else the hardest that is met, or failing that the easiest.
     pub band: Option<Band>,
     pub findings: Findings,
+    pub score: Score,
+    pub scoring_time: Duration,
+    pub judging_time: Duration,
 }
 
 /// A program that fails its task has a verdict. An error means that there is none.
@@ -33,25 +47,45 @@ pub fn judge(entry: &Entry, options: &Options, progress: &Progress) -> Result<Ve
         Cause::Usage.error("the program names no task").hint(hint)
     })?;
     let word = entry.subject.word().unwrap_or(task.word());
-    let (data, backend) = (&options.data, options.backend);
-    let mut trial = Trial { entry, word, data, backend, progress, findings: Findings::default() };
+    let (start, model) = (Instant::now(), options.model.unwrap_or(task.model()));
+    let mut score = crate::score(&entry.subject, model)?;
+    let (scoring_time, load) = (start.elapsed(), Workload::from(&score.counts));
+    load.check_runnable(1)?;
+    let (data, backend, findings) = (&options.data, options.backend, Findings::default());
+    let mut trial = Trial { entry, word, load, expanded: None, data, backend, progress, findings };
     let mut failure = match task.try_out(&mut trial) {
         Err(error) if !matches!(error.cause, Cause::Task | Cause::Run) => return Err(error),
         outcome => outcome.err().map(|error| error.within(entry.subject.sources())),
     };
-    let (bands, findings) = (task.bands(), trial.findings);
+    if let Some(trace) = &trial.expanded {
+        score = crate::score(trace, model)?;
+    }
+    let (bands, mut findings) = (task.bands(), trial.findings);
+    if task == Task::Matmul && !score.counts.of(Op::Set).is_zero() {
+        findings.notes.push("it uses `set`, which the published judge would refuse".to_owned());
+    }
+    if model != Model::Grid && record::streams(&score) {
+        findings
+            .notes
+            .push(format!("it uses the tape, which `{}` gives for free, so it is ranked apart", model.name()));
+    }
     let (correct, total) = findings.accuracy.as_ref().map_or((0, 0), |accuracy| (accuracy.correct, accuracy.total));
     let band = entry.band.or(bands.iter().rfind(|band| band.is_met(correct, total)).or(bands.first()).copied());
     if let Some(band) = band.filter(|band| failure.is_none() && !band.is_met(correct, total)) {
         let message = format!("{correct} of {total} are correct, and the band of {band} needs {}", band.needed(total));
         failure = Some(Cause::Task.error(message));
     }
-    Ok(Verdict { task, failure, band, findings })
+    Ok(Verdict { task, word, failure, band, findings, score, scoring_time, judging_time: start.elapsed() })
 }
 
 impl Verdict {
     pub fn passed(&self) -> bool {
         self.failure.is_none()
+    }
+
+    /// The energy, with the fetch where the task charges it.
+    pub fn cost(&self) -> IBig {
+        if self.task == Task::Episodes { self.score.energy() + &self.score.fetch } else { self.score.energy() }
     }
 }
 

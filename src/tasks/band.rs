@@ -39,6 +39,8 @@ impl Task {
             Task::Mnist(Tier::Small) => &[67],
             Task::Mnist(Tier::Medium) => &[88, 92, 95, 97, 98],
             Task::Mnist(Tier::Original) => &[99],
+            Task::Episodes => &[50],
+            Task::Sparse(_) => &[20, 40, 60, 80, 100],
         };
         percents.iter().map(|&percent| Band { percent, by_error: self == Task::Mnist(Tier::Medium) }).collect()
     }

@@ -1,18 +1,25 @@
 //! What a program may be asked to compute, and how each task is tried. rfc/tasks.md has the rules.
 
 mod band;
+mod fft;
+mod matmul;
 pub mod mnist;
 mod random;
 mod seeds;
+mod sort;
+pub mod sparse;
 mod trial;
 
 pub use band::{Accuracy, Band, Draw};
+pub(crate) use random::Random;
 pub use seeds::Seeds;
 pub(crate) use trial::Trial;
 pub use trial::{Check, Findings};
 
+use crate::Model;
 use mnist::Tier;
 use rung_lang::{Cause, Program, Result, Word};
+use sparse::Rule;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Task {
@@ -20,16 +27,22 @@ pub enum Task {
     Sort,
     Fft,
     Mnist(Tier),
+    Episodes,
+    Sparse(Rule),
 }
 
 impl Task {
-    pub const ALL: [Task; 6] = [
+    pub const ALL: [Task; 10] = [
         Task::Matmul,
         Task::Sort,
         Task::Fft,
         Task::Mnist(Tier::Small),
         Task::Mnist(Tier::Medium),
         Task::Mnist(Tier::Original),
+        Task::Episodes,
+        Task::Sparse(Rule::Parity),
+        Task::Sparse(Rule::Sum),
+        Task::Sparse(Rule::And),
     ];
 
     pub fn name(self) -> &'static str {
@@ -40,6 +53,10 @@ impl Task {
             Task::Mnist(Tier::Small) => "mnist_small",
             Task::Mnist(Tier::Medium) => "mnist_medium",
             Task::Mnist(Tier::Original) => "mnist_original",
+            Task::Episodes => "mnist_episodic",
+            Task::Sparse(Rule::Parity) => "sparse_parity",
+            Task::Sparse(Rule::Sum) => "sparse_sum",
+            Task::Sparse(Rule::And) => "sparse_and",
         }
     }
 
@@ -61,15 +78,31 @@ impl Task {
         })
     }
 
-    pub fn model(self) -> crate::Model {
-        if let Task::Mnist(_) = self { crate::Model::Grid } else { crate::Model::Dally }
-    }
-
     /// The word that a trace is given.
     pub fn word(self) -> Word {
         match self {
             Task::Matmul | Task::Sort => Word::I32,
             Task::Fft | Task::Mnist(_) => Word::F32,
+            Task::Episodes | Task::Sparse(_) => Word::I8,
+        }
+    }
+
+    /// The machine on which it is priced by default.
+    pub fn model(self) -> Model {
+        if let Task::Mnist(_) = self { Model::Grid } else { Model::Dally }
+    }
+
+    /// What the program takes and gives.
+    pub fn layout(self) -> &'static str {
+        match self {
+            Task::Matmul => "A and then B in, C out, each row-major",
+            Task::Sort => "the keys in, and out in ascending order",
+            Task::Fft => "the signal and then the twiddle factors in, the transform out, each real part first",
+            Task::Mnist(_) => {
+                "all training pixels, all training labels and all test pixels in; a label out for each test image"
+            }
+            Task::Episodes => "40 images, each followed by its label, and 10 more images in; 10 labels out",
+            Task::Sparse(_) => "the rows and then their labels in; the secret mask out",
         }
     }
 
@@ -80,8 +113,12 @@ impl Task {
             return Err(Cause::Task.error(format!("`{task}` needs the word {needed}, but the program's is {own}")));
         }
         match self {
+            Task::Matmul => matmul::try_out(trial),
+            Task::Sort => sort::try_out(trial),
+            Task::Fft => fft::try_out(trial),
             Task::Mnist(tier) => mnist::try_out(tier, trial),
-            _ => Err(Cause::Unsupported.error(format!("`{}` cannot be judged yet", self.name()))),
+            Task::Episodes => mnist::episodes::try_out(trial),
+            Task::Sparse(rule) => sparse::try_out(rule, trial),
         }
     }
 }

@@ -2,13 +2,14 @@
 
 mod data;
 mod download;
+pub mod episodes;
 mod resize;
 
 pub use data::Data;
 
 use super::random::Random;
-use super::trial::{Case, Trial, plural, wrong};
-use super::{Accuracy, Draw, Seeds};
+use super::trial::{Case, Trial, plural};
+use super::{Accuracy, Draw, Seeds, Task};
 use crate::hash;
 use data::{SIDE, Split};
 use rung_lang::{Cause, Result};
@@ -21,7 +22,7 @@ pub enum Tier {
 }
 
 /// The small and medium tiers are judged on the total over so many.
-const DRAWS: usize = 11;
+const DRAWS: u64 = 11;
 
 impl Tier {
     /// Training images, test images, and pixels along a side.
@@ -84,16 +85,17 @@ impl Draws {
 
 pub(super) fn try_out(tier: Tier, trial: &mut Trial) -> Result<()> {
     let (train, test, side) = tier.sizes();
-    let words = ((train + test) * side * side + train) as u64;
     trial.findings.sizes = vec![("train", train as u64), ("test", test as u64), ("side", side as u64)];
+    let words = ((train + test) * side * side + train) as u64;
+    trial.load.expect(words, test as u64, &format!("`{}`", Task::Mnist(tier).name()))?;
     let seeds = match tier {
         Tier::Original if trial.entry.seeds.is_some() => {
             return Err(Cause::Usage.error("`mnist_original` takes no seeds: it is the official split, in file order"));
         }
         Tier::Original => vec![0],
         // The seeds of the leaderboard's records.
-        Tier::Small => trial.seeds(Seeds::from(20262101, DRAWS as u64)),
-        Tier::Medium => trial.seeds(Seeds::from(20261501, DRAWS as u64)),
+        Tier::Small => trial.seeds(Seeds::from(20262101, DRAWS)),
+        Tier::Medium => trial.seeds(Seeds::from(20261501, DRAWS)),
     };
     let draws = Draws::new(tier, trial.data)?;
     let make = |seed| {
@@ -101,16 +103,13 @@ pub(super) fn try_out(tier: Tier, trial: &mut Trial) -> Result<()> {
         Ok((tape, ((tier != Tier::Original).then_some(seed), labels)))
     };
     let examine = |tape: &[u32], (seed, labels): &(Option<u64>, Vec<u8>), output: &[u32]| {
-        if output.len() != test {
-            return Err(wrong(format!("the program gives {} words, not {test}", output.len())));
-        }
         let (tape_sha256, labels_sha256) = (hash::of_words(tape), hash::of_words(output));
         let draw =
             Draw { seed: *seed, correct: agreeing(labels, output), total: test as u64, tape_sha256, labels_sha256 };
         Ok((draw, output.iter().filter(|label| **label > 9).count()))
     };
-    let results =
-        trial.run(&trial.entry.subject, trial.word, &seeds, words, make, examine).map_err(|(_, error)| error)?;
+    let key = (tier != Tier::Original).then_some("seed");
+    let results = trial.run(&trial.entry.subject, trial.word, &seeds, key, make, examine)?;
     let (draws, strays): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     trial.findings.data = data::TRAINING.to_vec();
     let mut text = if tier == Tier::Original {

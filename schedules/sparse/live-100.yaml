@@ -1,0 +1,6 @@
+version: 1
+schedule: parity.rung
+parameters: { n: 32, k: 5, m: 18, exchanges: 2500 }
+task: sparse_parity
+band: 100%
+authors: [the rung project]

@@ -1,0 +1,44 @@
+//! Keeps other people's text as text in what we write.
+
+/// On one line, and without codes that steer a terminal.
+pub fn line(text: &str) -> String {
+    text.replace(|character: char| character.is_control() || matches!(character, '\u{2028}'..='\u{202e}'), " ")
+}
+
+/// A field between tabs, which no spreadsheet takes for a formula or the start of a quotation.
+pub fn field(text: &str) -> String {
+    let text = line(text);
+    if text.trim_start().starts_with(['=', '+', '-', '@', '"']) { format!("'{text}") } else { text }
+}
+
+/// Inside a line of Markdown.
+pub fn markdown(text: &str) -> String {
+    let (text, mut escaped) = (line(text).chars().collect::<Vec<_>>(), String::new());
+    for (at, character) in text.iter().enumerate() {
+        let within_word =
+            at > 0 && [at - 1, at + 1].iter().all(|at| text.get(*at).is_some_and(|c| c.is_alphanumeric()));
+        if "\\`*[]<>|&~#$".contains(*character) || (*character == '_' && !within_word) {
+            escaped.push('\\');
+        }
+        escaped.push(*character);
+    }
+    escaped
+}
+
+/// The first row is the heading. `alignment` has `<` or `>` for each column.
+pub fn markdown_table(alignment: &str, rows: &[Vec<String>]) -> String {
+    let row =
+        |cells: &Vec<String>| cells.iter().map(|cell| format!("| {} ", markdown(cell))).collect::<String>() + "|\n";
+    let rule = alignment.chars().map(|side| if side == '>' { "|--:" } else { "|---" }).collect::<String>() + "|\n";
+    rows.iter().take(1).map(row).chain([rule]).chain(rows.iter().skip(1).map(row)).collect()
+}
+
+/// One argument of a shell command.
+pub fn shell(text: &str) -> String {
+    let is_plain = |character: char| character.is_ascii_alphanumeric() || "%+,-./:=_".contains(character);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        text.into()
+    } else {
+        format!("'{}'", line(text).replace('\'', r"'\''"))
+    }
+}

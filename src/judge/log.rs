@@ -1,0 +1,111 @@
+//! The results log: one JSON object to a line, only ever appended to.
+//!
+//! A line is one `write` to a file in append mode, so writers need no lock. A writer that is killed may leave part
+//! of a line. The next one starts afresh, and a reader also finds a whole record that follows a fragment.
+
+use super::Record;
+use crate::files;
+use rung_lang::{Cause, Result};
+use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
+
+/// Rises when a key changes its meaning or goes away.
+const VERSION: u64 = 1;
+/// Begins every record, and cannot occur inside a string, where a quote is escaped.
+const START: &[u8] = br#"{"version":"#;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Line {
+    version: u64,
+    /// In UTC, as RFC 3339 writes it.
+    pub time: String,
+    /// Its file is relative to the log's folder on disk, and to the working folder once read.
+    #[serde(flatten)]
+    pub record: Record,
+}
+
+pub struct Log {
+    path: PathBuf,
+    file: File,
+}
+
+impl Log {
+    /// Opening comes before judging, so that a long run is not lost to a wrong path.
+    pub fn open(path: &Path) -> Result<Log> {
+        let opened = File::options().read(true).append(true).create(true).open(path);
+        Ok(Log { path: path.into(), file: opened.map_err(|error| files::failure("open", path, &error))? })
+    }
+
+    pub fn append(&mut self, mut record: Record) -> Result<()> {
+        record.file = relative(Path::new(&record.file), &self.path).unwrap_or(record.file);
+        let line = serde_json::to_string(&Line { version: VERSION, time: now(), record }).expect("a record is JSON");
+        self.write(&line).map_err(|error| files::failure("write", &self.path, &error))
+    }
+
+    fn write(&mut self, line: &str) -> io::Result<()> {
+        let (mut last, metadata) = ([b'\n'], self.file.metadata()?);
+        if metadata.len() > 0 {
+            self.file.seek(SeekFrom::End(-1))?;
+            self.file.read_exact(&mut last)?;
+        }
+        self.file.write_all(format!("{}{line}\n", if last == [b'\n'] { "" } else { "\n" }).as_bytes())?;
+        if metadata.is_file() { self.file.sync_data() } else { Ok(()) }
+    }
+}
+
+/// The records of a log, and a warning for each line that holds none.
+pub fn read(path: &Path) -> Result<(Vec<Line>, Vec<String>)> {
+    let (bytes, mut lines, mut warnings) = (files::read(path)?, Vec::new(), Vec::new());
+    for (number, text) in (1..).zip(bytes.split(|byte| *byte == b'\n')) {
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii();
+        if text.is_empty() {
+            continue;
+        }
+        let after_fragment = || memchr::memmem::rfind_iter(text, START).take(3).find_map(|at| parse(&text[at..]).ok());
+        match parse(text).or_else(|why| after_fragment().ok_or(why)) {
+            Ok(mut line) => {
+                line.record.file = path.with_file_name(&line.record.file).display().to_string();
+                lines.push(line);
+            }
+            Err(why) => warnings.push(format!("{}:{number} is left out: {why}", path.display())),
+        }
+    }
+    match warnings.first() {
+        Some(first) if lines.is_empty() && !bytes.starts_with(&START[..START.len().min(bytes.len())]) => {
+            let error = Cause::Usage.error(format!("{} is not a results log: {first}", path.display()));
+            Err(error.hint("`rung judge --log FILE` writes one"))
+        }
+        _ => Ok((lines, warnings)),
+    }
+}
+
+fn parse(text: &[u8]) -> std::result::Result<Line, String> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u64,
+    }
+    let line = serde_json::from_slice::<Line>(text);
+    let version = line.as_ref().map(|line| line.version).ok();
+    match version.or_else(|| serde_json::from_slice(text).ok().map(|Versioned { version }| version)) {
+        Some(version) if version != VERSION => Err(format!("its version is {version}, and this rung reads {VERSION}")),
+        _ => line.map_err(|error| if error.is_eof() { "it is cut short".into() } else { error.to_string() }),
+    }
+}
+
+pub(super) fn now() -> String {
+    humantime::format_rfc3339_seconds(SystemTime::now()).to_string()
+}
+
+/// The way to `file` from the log's folder, so that the two can be moved or checked out together.
+fn relative(file: &Path, log: &Path) -> Option<String> {
+    // Only the folders are resolved: imports are found beside the name given, even if that is a link.
+    let folder = |path: &Path| path.with_file_name(".").canonicalize().ok();
+    let (to, from) = (folder(file)?.join(file.file_name()?), folder(log)?);
+    let shared = to.components().zip(from.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    let parts: Option<Vec<_>> = up.chain(to.components().skip(shared)).map(|part| part.as_os_str().to_str()).collect();
+    Some(parts?.join("/"))
+}
