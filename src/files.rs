@@ -10,25 +10,31 @@ use std::path::Path;
 /// The bytes of a file, unpacked if it is gzipped. The path `-` is standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let too_large = || Cause::Limit.error(format!("{} holds more than {} bytes", path.display(), limits::FILE_BYTES));
-    let failed = |error| failure("read", path, &error);
-    let (source, size): (Box<dyn Read>, _) = if path == Path::new("-") {
-        (Box::new(io::stdin()), 0)
-    } else {
-        let file = File::open(path).map_err(failed)?;
-        let size = file.metadata().map_err(failed)?.len();
-        (Box::new(file), size)
-    };
+    let size = path.metadata().map_or(0, |file| file.len());
     if size > limits::FILE_BYTES {
         return Err(too_large());
     }
-    let (mut source, mut bytes) = (BufReader::new(source), Vec::with_capacity(size as usize));
-    if source.fill_buf().map_err(failed)?.starts_with(&[0x1f, 0x8b]) {
-        let unpacked = MultiGzDecoder::new(source).take(limits::FILE_BYTES + 1).read_to_end(&mut bytes);
-        unpacked.map_err(|error| Cause::Syntax.error(format!("cannot unpack {}: {error}", path.display())))?;
-    } else {
-        source.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(failed)?;
-    }
+    let mut bytes = Vec::with_capacity(size as usize);
+    open(path)?.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| read_failure(path, &error))?;
     if bytes.len() as u64 > limits::FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// The same bytes, as a stream.
+pub fn open(path: &Path) -> Result<Box<dyn Read>> {
+    let failed = |error| read_failure(path, &error);
+    let source: Box<dyn Read> =
+        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
+    let mut source = BufReader::new(source);
+    let is_packed = source.fill_buf().map_err(failed)?.starts_with(&[0x1f, 0x8b]);
+    Ok(if is_packed { Box::new(MultiGzDecoder::new(source)) } else { Box::new(source) })
+}
+
+/// An error that is not the system's comes from unpacking, so the fault is in the file.
+pub fn read_failure(path: &Path, error: &io::Error) -> Diagnostic {
+    match error.raw_os_error() {
+        Some(_) => failure("read", path, error),
+        None => Cause::Syntax.error(format!("cannot unpack {}: {error}", path.display())),
+    }
 }
 
 /// The text of a file, without a byte-order mark.

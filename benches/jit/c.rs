@@ -70,10 +70,20 @@ fn statement(program: &Program, node: &Node) -> String {
         Node::Instruction(step) => instruction(program.word, step),
         Node::Skip { words, .. } => format!("in += {};\n", index(words)),
         Node::Loop(Loop { counter, trips, body, .. }) => {
-            format!("for (long v{0} = 0; v{0} < {1}; v{0}++) {{\n{2}}}\n", counter.0, index(trips), block(program, body))
+            format!(
+                "for (long v{0} = 0; v{0} < {1}; v{0}++) {{\n{2}}}\n",
+                counter.0,
+                index(trips),
+                block(program, body)
+            )
         }
         Node::If { test: condition, then, otherwise, .. } => {
-            format!("if ({}) {{\n{}}} else {{\n{}}}\n", test(condition), block(program, then), block(program, otherwise))
+            format!(
+                "if ({}) {{\n{}}} else {{\n{}}}\n",
+                test(condition),
+                block(program, then),
+                block(program, otherwise)
+            )
         }
         Node::Call(call) => {
             let views = call.views.iter().map(|view| format!("&{}", place(view)));
@@ -131,7 +141,8 @@ fn place(place: &Place) -> String {
 }
 
 fn index(value: &Index) -> String {
-    let terms: String = value.terms().iter().map(|(var, factor)| format!(" + {} * v{}", factor.value(), var.0)).collect();
+    let terms: String =
+        value.terms().iter().map(|(var, factor)| format!(" + {} * v{}", factor.value(), var.0)).collect();
     format!("({}L{terms})", value.constant.value())
 }
 

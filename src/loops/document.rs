@@ -2,6 +2,7 @@
 
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 use std::borrow::Cow;
 
 /// The four keys whose values are fixed.
@@ -23,7 +24,8 @@ pub struct Document<'a> {
     pub arithmetic: Text<'a>,
     pub placement: Text<'a>,
     pub regions: Vec<Region<'a>>,
-    pub body: Vec<Item<'a>>,
+    /// Parsed one at a time, so that the memory of each serves the next.
+    pub body: Vec<&'a RawValue>,
     #[serde(default, rename = "metadata")]
     _metadata: IgnoredAny,
 }

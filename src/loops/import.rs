@@ -21,7 +21,7 @@ pub fn import(sources: &Arc<Sources>) -> Result<Program> {
 
 fn read(sources: &Arc<Sources>) -> Result<Program> {
     let text = &sources.file(FileId(0)).text;
-    let document: Document = serde_json::from_str(text).map_err(|error| syntax_error(text, &error))?;
+    let document: Document = parse(text, text)?;
     let mut reader = Reader {
         text,
         buffers: Vec::new(),
@@ -55,18 +55,30 @@ fn read(sources: &Arc<Sources>) -> Result<Program> {
         }
     }
     let mut body: Vec<Node> = (0..reader.buffers.len() as u32).map(|id| Node::Declare(BufferId(id))).collect();
-    reader.items(&document.body, &mut body)?;
+    body.reserve_exact(document.body.len());
+    for item in &document.body {
+        body.push(reader.item(parse(item.get(), text)?)?);
+    }
     Ok(Program::flat(Word::F32, reader.buffers, body, reader.ranges.len() as u32, sources.clone()))
 }
 
-fn syntax_error(text: &str, error: &serde_json::Error) -> Diagnostic {
-    let line: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-    let at = text.floor_char_boundary(line + error.column().saturating_sub(1));
-    Cause::Syntax.error(format!("this is not loop JSON: {error}")).at(Span::new(FileId(0), at, at))
+/// `part` is a slice of `text`.
+fn parse<'a, T: serde::Deserialize<'a>>(part: &'a str, text: &str) -> Result<T> {
+    serde_json::from_str(part).map_err(|error| {
+        let line: usize = part.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let at = text.floor_char_boundary(offset_in(text, part) + line + error.column().saturating_sub(1));
+        let message = error.to_string();
+        let reason = message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason);
+        Cause::Syntax.error(format!("this is not loop JSON: {reason}")).at(Span::new(FileId(0), at, at))
+    })
+}
+
+fn offset_in(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
 }
 
 struct OpenLoop<'a> {
-    name: &'a str,
+    name: Cow<'a, str>,
     counter: Var,
     start: i64,
     count: i64,
@@ -86,7 +98,7 @@ impl<'a> Reader<'a> {
     /// A name with an escape in it is a copy, and takes the place of the name before it.
     fn span(&mut self, name: &Text) -> Span {
         if let Cow::Borrowed(name) = name.0 {
-            let start = name.as_ptr().addr() - self.text.as_ptr().addr();
+            let start = offset_in(self.text, name);
             self.latest = Span::new(FileId(0), start, start + name.len());
         }
         self.latest
@@ -96,36 +108,27 @@ impl<'a> Reader<'a> {
         cause.error(message).at(self.span(at))
     }
 
-    fn items(&mut self, items: &'a [Item], nodes: &mut Vec<Node>) -> Result<()> {
-        nodes.reserve_exact(items.len());
-        for item in items {
-            nodes.push(match item {
-                Item {
-                    index: Some(name),
-                    start: Some(start),
-                    count: Some(count),
-                    body: Some(body),
-                    op: None,
-                    dst: None,
-                    src: None,
-                    imm: None,
-                    predicate: None,
-                } => self.repeat(name, *start, *count, body)?,
-                Item { op: Some(op), index: None, start: None, count: None, body: None, .. } => {
-                    self.instruction(op, item)?
-                }
-                _ => {
-                    let span = item.index.as_ref().or(item.op.as_ref()).map_or(self.latest, |name| self.span(name));
-                    let error = Cause::Syntax.error("an item here is neither a loop nor an instruction").at(span);
-                    return Err(error.hint("a loop has `loop`, `start`, `count` and `body`; an instruction has `op`"));
-                }
-            });
+    fn item(&mut self, item: Item<'a>) -> Result<Node> {
+        let has_operands = item.dst.is_some() || item.src.is_some() || item.imm.is_some() || item.predicate.is_some();
+        match item {
+            Item { index: Some(name), start: Some(start), count: Some(count), body: Some(body), op: None, .. }
+                if !has_operands =>
+            {
+                self.repeat(name, start, count, body)
+            }
+            Item { op: Some(ref op), index: None, start: None, count: None, body: None, .. } => {
+                self.instruction(op, &item)
+            }
+            _ => {
+                let span = item.index.as_ref().or(item.op.as_ref()).map_or(self.latest, |name| self.span(name));
+                let error = Cause::Syntax.error("an item here is neither a loop nor an instruction").at(span);
+                Err(error.hint("a loop has `loop`, `start`, `count` and `body`; an instruction has `op`"))
+            }
         }
-        Ok(())
     }
 
-    fn repeat(&mut self, name: &'a Text, start: i64, count: i64, items: &'a [Item]) -> Result<Node> {
-        let span = self.span(name);
+    fn repeat(&mut self, name: Text<'a>, start: i64, count: i64, items: Vec<Item<'a>>) -> Result<Node> {
+        let span = self.span(&name);
         if name.0.is_empty() || self.loops.iter().any(|outer| outer.name == name.0) {
             return Err(Cause::Name
                 .error(format!("the loop variable `{}` is empty or shadows an outer one", name.0))
@@ -134,10 +137,12 @@ impl<'a> Reader<'a> {
         if count < 0 {
             return Err(Cause::Value.error(format!("the count {count} is negative")).at(span));
         }
-        let (counter, mut body) = (Var(self.ranges.len() as u32), Vec::new());
+        let (counter, mut body) = (Var(self.ranges.len() as u32), Vec::with_capacity(items.len()));
         self.ranges.push(Interval::below(count));
-        self.loops.push(OpenLoop { name: &name.0, counter, start, count });
-        self.items(items, &mut body)?;
+        self.loops.push(OpenLoop { name: name.0.clone(), counter, start, count });
+        for item in items {
+            body.push(self.item(item)?);
+        }
         self.loops.pop();
         let kind = LoopKind::Written((name.0.as_ref().into(), Index::var(counter).offset(start)?).into());
         Ok(Node::Loop(Loop { counter, trips: Index::of(count), kind, body, span }))
@@ -165,7 +170,7 @@ impl<'a> Reader<'a> {
             let message = format!("`{}` takes {dst} `dst`, {} in `src`, and {imm} `imm`", op.name(), op.reads());
             return Err(Cause::Syntax.error(message).at(span));
         }
-        let mut operands = Vec::with_capacity(sources.len() + 1);
+        let mut operands = Vec::with_capacity(sources.len() + item.dst.iter().len());
         for operand in sources.iter().chain(&item.dst) {
             operands.push(self.place(operand).map_err(|error| error.at(self.span(&operand.region)))?);
         }
@@ -194,7 +199,7 @@ impl<'a> Reader<'a> {
             let error = Cause::Bounds.error(format!("offset {reached} is outside `{region}`, which has {words} words"));
             return Err(self.loops.iter().rev().fold(error, |error, open| {
                 let is_last = offset.coefficient(open.counter).signum() == direction;
-                error.when(open.name, i128::from(open.start) + if is_last { i128::from(open.count) - 1 } else { 0 })
+                error.when(&open.name, i128::from(open.start) + if is_last { i128::from(open.count) - 1 } else { 0 })
             }));
         }
         Ok(Place { root: Root::Buffer(id), offset })

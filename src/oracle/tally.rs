@@ -42,6 +42,10 @@ impl Default for Tally {
 }
 
 impl Tally {
+    pub fn top_address(&self) -> u64 {
+        self.accesses.iter().map(|(address, _)| address).max().unwrap_or(0)
+    }
+
     /// The read of a mode's selector.
     pub fn select(&mut self, address: u64) {
         self.selections += 1;
@@ -50,7 +54,7 @@ impl Tally {
 }
 
 impl Observer for Tally {
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, step: &Step) -> Result<()> {
         self.ops[step.op.number()] += 1;
         for address in step.sources() {

@@ -44,14 +44,15 @@ const FETCH_PER_INSTRUCTION: usize = 4;
 pub fn score(subject: &Subject, model: Model) -> Result<Score> {
     match subject {
         Subject::Program(program) => score_program(program, model),
-        Subject::Trace(trace) => {
-            let (tally, top) = (&trace.tally, trace.top_address());
-            check_capacity(model, top)?;
-            let mut score = Score::of_tally(model, tally, top);
-            score.fetch = score.counts.instructions() - &score.counts.skipped_words + tally.skips;
-            Ok(score)
-        }
+        Subject::Trace(trace) => score_trace(&trace.tally, model),
     }
+}
+
+pub(crate) fn score_trace(tally: &Tally, model: Model) -> Result<Score> {
+    let top_address = tally.top_address();
+    check_capacity(model, top_address)?;
+    let score = Score::of_tally(model, tally, top_address);
+    Ok(Score { fetch: score.instructions() - &score.counts.skipped_words + tally.skips, ..score })
 }
 
 /// In closed form.

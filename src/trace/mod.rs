@@ -1,8 +1,10 @@
 //! Straight-line programs in the published `.ir` format.
 
 mod reader;
+mod stream;
 mod writer;
 
+pub use stream::score_file;
 pub use writer::write_trace;
 
 use crate::access::Access;
@@ -29,10 +31,6 @@ impl Trace {
         Ok(Trace { sources, word, task: None, tally: checker.0 })
     }
 
-    pub fn top_address(&self) -> u64 {
-        self.tally.accesses.iter().map(|(address, _)| address).max().unwrap_or(0)
-    }
-
     pub fn replay(&self, observer: &mut impl Observer) -> Result<()> {
         let text = &self.sources.file(FileId(0)).text;
         reader::read(text, self.word, observer).map_err(|error| error.within(&self.sources))
@@ -47,7 +45,7 @@ impl Trace {
         }
         let mut builder = Builder(vec![Node::Declare(BufferId(0))]);
         self.replay(&mut builder)?;
-        let words = self.top_address() as i64;
+        let words = self.tally.top_address() as i64;
         let memory = Buffer::packed("memory", Span::default(), 1, words);
         Ok(Program::flat(self.word.unwrap_or(Word::I32), vec![memory], builder.0, 0, self.sources.clone()))
     }
@@ -65,7 +63,7 @@ impl Checker {
 }
 
 impl Observer for Checker {
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, step: &Step) -> Result<()> {
         if let Some(address) = step.sources().iter().find(|address| !self.is_written(**address)) {
             let error = Cause::Unwritten.error(format!("address {address} is read before it is written"));

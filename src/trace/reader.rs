@@ -6,30 +6,58 @@ use rung_lang::source::{FileId, Span};
 use rung_lang::{Cause, Diagnostic, Op, Predicate, Result, Word, limits};
 
 pub fn read(text: &str, word: Option<Word>, observer: &mut impl Observer) -> Result<()> {
+    let last = read_lines(text, Expected::Inputs, word, observer)?;
+    let end = text.trim_end().len();
+    last.at_end().map_err(|error| error.at(Span::new(FileId(0), end, end)))
+}
+
+/// What the next line may be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Expected {
+    Inputs,
+    InstructionOrOutputs,
+    Nothing,
+}
+
+impl Expected {
+    pub fn at_end(self) -> Result<()> {
+        let missing = match self {
+            Expected::Inputs => "input",
+            Expected::InstructionOrOutputs => "output",
+            Expected::Nothing => return Ok(()),
+        };
+        let error = Cause::Syntax.error(format!("the trace ends without its {missing} addresses"));
+        Err(error.hint("the first line lists the inputs and the last the outputs; a lone `,` is the empty list"))
+    }
+}
+
+/// Reads whole lines of a trace. Spans count from the start of `text`.
+pub fn read_lines(
+    text: &str,
+    mut expected: Expected,
+    word: Option<Word>,
+    observer: &mut impl Observer,
+) -> Result<Expected> {
     let mut reader = Reader { text, at: 0, word };
-    if !reader.next_line() || reader.peek().is_ascii_alphabetic() {
-        let error = reader.error("a trace starts with its input addresses");
-        return Err(error.hint("list them as `1,2,3`; a lone `,` is the empty list"));
-    }
-    reader.addresses(Op::Input, observer)?;
-    let mut last_line = reader.at;
-    loop {
-        if !reader.next_line() {
-            reader.at = last_line;
-            let error = reader.error("the trace ends without its output addresses");
-            return Err(error.hint("list them on the last line; a lone `,` is the empty list"));
+    while reader.next_line() {
+        match (expected, reader.peek().is_ascii_alphabetic()) {
+            (Expected::InstructionOrOutputs, true) => reader.instruction(observer)?,
+            (Expected::InstructionOrOutputs, false) => {
+                reader.addresses(Op::Output, observer)?;
+                expected = Expected::Nothing;
+            }
+            (Expected::Inputs, false) => {
+                reader.addresses(Op::Input, observer)?;
+                expected = Expected::InstructionOrOutputs;
+            }
+            (Expected::Inputs, true) => {
+                let error = reader.error("a trace starts with its input addresses");
+                return Err(error.hint("list them as `1,2,3`; a lone `,` is the empty list"));
+            }
+            (Expected::Nothing, _) => return Err(reader.error("this follows the output addresses, which end a trace")),
         }
-        if !reader.peek().is_ascii_alphabetic() {
-            break;
-        }
-        last_line = reader.at;
-        reader.instruction(observer)?;
     }
-    reader.addresses(Op::Output, observer)?;
-    if reader.next_line() {
-        return Err(reader.error("this follows the output addresses, which end a trace"));
-    }
-    Ok(())
+    Ok(expected)
 }
 
 struct Reader<'a> {
