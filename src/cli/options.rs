@@ -34,7 +34,20 @@ pub struct Machine {
     pub model: Option<rung::Model>,
 }
 
+/// Past this, a trace is faster to stream than to hold.
+const LONG_TRACE_BYTES: u64 = 4 << 20;
+
 impl Input {
+    /// Whether it is a long trace file, and no option asks for more than its price.
+    pub fn is_long_trace(&self) -> bool {
+        let is_long = self.file.metadata().is_ok_and(|file| file.len() > LONG_TRACE_BYTES);
+        let name = self.file.to_string_lossy().to_ascii_lowercase();
+        is_long
+            && name.trim_end_matches(".gz").ends_with(".ir")
+            && self.task.is_none()
+            && self.parameters.values.is_empty()
+    }
+
     pub fn load(&self) -> Result<Subject> {
         Ok(self.entry_with(Terms::default())?.subject)
     }

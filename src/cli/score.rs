@@ -35,6 +35,11 @@ fn by(name: &str) -> std::result::Result<By, &'static str> {
 
 impl ScoreCommand {
     pub fn run(self, output: Output) -> Result<ExitCode> {
+        if self.by.is_none() && self.input.is_long_trace() {
+            let score =
+                rung::trace::score_file(&self.input.file, self.input.word, self.machine.model.unwrap_or(Model::Dally))?;
+            return output.print(|| Value::Object(score_json(&score)), || table("<<", &score_rows(&score)));
+        }
         let entry = self.input.entry_with(Default::default())?;
         let (subject, model) = (&entry.subject, self.machine.model.unwrap_or(entry.model()));
         let (score, parts) = match self.by {
