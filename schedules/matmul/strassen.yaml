@@ -1,0 +1,5 @@
+version: 1
+schedule: ../examples/strassen.rung
+parameters: { n: 256, leaf: 2 }
+task: matmul
+authors: [the rung project]
