@@ -33,6 +33,17 @@ pub fn markdown_table(alignment: &str, rows: &[Vec<String>]) -> String {
     rows.iter().take(1).map(row).chain([rule]).chain(rows.iter().skip(1).map(row)).collect()
 }
 
+/// Between the tags of an SVG.
+pub fn xml(text: &str) -> String {
+    line(text).replace(['\u{fffe}', '\u{ffff}'], " ").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// A field between commas.
+pub fn csv(text: &str) -> String {
+    let text = field(text);
+    if text.contains([',', '"']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
+}
+
 /// One argument of a shell command.
 pub fn shell(text: &str) -> String {
     let is_plain = |character: char| character.is_ascii_alphanumeric() || "%+,-./:=_".contains(character);

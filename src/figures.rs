@@ -1,5 +1,18 @@
 //! Numbers as people read them.
 
+use dashu_int::IBig;
+
+/// A count with its thousands set apart.
+pub fn grouped(count: impl ToString) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+pub fn ratio(part: &IBig, whole: &IBig) -> f64 {
+    part.to_f64().value() / whole.to_f64().value()
+}
+
 /// Rounded to two significant figures, without an exponent: `0.00089`, `1.5`, `23000`.
 pub fn two_figures(value: f64) -> String {
     let rounded: f64 = format!("{value:.1e}").parse().expect("a float's own text parses");

@@ -67,6 +67,10 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> Resul
     temporary.persist(path).map(drop).map_err(|error| failed(error.error))
 }
 
+pub fn write_text(path: &Path, text: &str) -> Result<()> {
+    write_atomically(path, |out| out.write_all(text.as_bytes()).map_err(|error| failure("write", path, &error)))
+}
+
 pub fn failure(action: &str, path: &Path, error: &io::Error) -> Diagnostic {
     Cause::Usage.error(format!("cannot {action} {}: {error}", path.display()))
 }

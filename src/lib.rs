@@ -14,6 +14,7 @@ pub mod limits;
 pub mod loops;
 pub mod machine;
 pub mod oracle;
+pub mod plot;
 pub mod score;
 mod source;
 pub mod tasks;

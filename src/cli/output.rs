@@ -1,5 +1,6 @@
 //! Results and errors, for a person or as JSON.
 
+pub use rung::figures::grouped;
 use rung::files::write_failure;
 use rung::lang::source::Span;
 use rung::{Cause, Diagnostic, Result};
@@ -55,13 +56,6 @@ pub fn error_json(error: &Diagnostic) -> Value {
         "values": error.values.iter().map(|(name, value)| (name.clone(), json!(value))).collect::<Map<_, _>>(),
         "hint": error.hint,
     })
-}
-
-/// A count with its thousands set apart.
-pub fn grouped(count: impl ToString) -> String {
-    let digits = count.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
 }
 
 /// Rows in aligned columns. `alignment` has `<` or `>` for each column.

@@ -8,6 +8,7 @@ use rung::machine::{Cost, grid};
 use rung::score::{By, Part, Region, breakdown};
 use rung::{IBig, Model, Result, Score, Subject};
 use serde_json::{Map, Value, json};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Exact energy, in closed form
@@ -22,6 +23,9 @@ pub struct ScoreCommand {
     /// Split the energy by line, buffer or proc
     #[arg(long, value_name = "PART", value_parser = by)]
     by: Option<By>,
+    /// Draw where in memory the energy goes
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
 }
 
 fn by(name: &str) -> std::result::Result<By, &'static str> {
@@ -35,7 +39,7 @@ fn by(name: &str) -> std::result::Result<By, &'static str> {
 
 impl ScoreCommand {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        if self.by.is_none() && self.input.is_long_trace() {
+        if self.by.is_none() && self.plot.is_none() && self.input.is_long_trace() {
             let score =
                 rung::trace::score_file(&self.input.file, self.input.word, self.machine.model.unwrap_or(Model::Dally))?;
             return output.print(|| Value::Object(score_json(&score)), || table("<<", &score_rows(&score)));
@@ -46,6 +50,10 @@ impl ScoreCommand {
             Some(by) => breakdown(subject, model, by).map(|(score, parts)| (score, Some(parts)))?,
             None => (rung::score(subject, model)?, None),
         };
+        if let Some(path) = &self.plot {
+            let title = format!("{} {}", entry.name, parameters_text(subject));
+            rung::files::write_text(path, &rung::plot::memory(&title, subject, model)?)?;
+        }
         let json = || {
             let mut fields = score_json(&score);
             fields.insert("parameters".into(), parameters_json(subject));

@@ -14,7 +14,7 @@ mod term;
 mod walk;
 
 pub use ports::fetched_ports;
-pub use pricing::Pricer;
+pub use pricing::{Pricer, each_band};
 pub use term::{Factor, Term};
 pub use walk::footprints;
 

@@ -4,6 +4,10 @@
 //! to a threshold are counted by digits where strides nest, by a floor sum for two general strides, and by a table for
 //! a window of small ones. The outer factors may instead be taken row by row. Whichever is estimated cheapest is used.
 
+mod bands;
+
+pub use bands::each_band;
+
 use super::piece::{Boxes, convolve};
 use super::term::{Factor, Factors, Term, binomial};
 use crate::machine::Price;

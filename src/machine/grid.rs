@@ -9,7 +9,7 @@ pub const CAPACITY: u64 = (PORTS * ROWS) as u64 * TILE_CELLS - PORTS as u64;
 
 const ROWS: usize = 125;
 /// The column of the tile that computes.
-const HOME: usize = 125;
+pub const HOME: usize = 125;
 const TILE_CELLS: u64 = 12_288;
 const STAGE_HOPS: u64 = 32;
 const PORT_ENERGY: u64 = 128;

@@ -3,10 +3,12 @@
 mod breakdown;
 mod compare;
 mod instances;
+mod profile;
 
 pub use breakdown::{By, Part, Region, breakdown};
 pub use compare::{Comparison, compare};
 pub use instances::{Instance, small_instances};
+pub use profile::{Band, profile};
 
 use crate::Subject;
 use crate::access::Access;

@@ -1,0 +1,6 @@
+//! Pictures, as self-contained SVG.
+
+mod memory;
+mod svg;
+
+pub use memory::memory;
