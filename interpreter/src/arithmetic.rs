@@ -15,11 +15,12 @@ pub trait Element: Pod + Default + PartialOrd {
 }
 
 #[inline(always)]
-pub fn zip<T: Copy, const N: usize>(mut a: [T; N], b: [T; N], operation: impl Fn(T, T) -> T) -> [T; N] {
+pub fn zip<T: Pod, const N: usize>(a: [T; N], b: [T; N], operation: impl Fn(T, T) -> T) -> [T; N] {
+    let mut result = [T::zeroed(); N];
     for lane in 0..N {
-        a[lane] = operation(a[lane], b[lane]);
+        result[lane] = operation(a[lane], b[lane]);
     }
-    a
+    result
 }
 
 #[inline(always)]
@@ -32,12 +33,11 @@ pub fn compare<T: Element, const N: usize>(a: [T; N], b: [T; N], holds: impl Fn(
     zip(a, b, |a, b| T::from_cell(holds(a, b).into()))
 }
 
+/// By masks, since a choice between two arrays becomes a branch for each lane.
 #[inline(always)]
-pub fn select<T: Element, const N: usize>(condition: [T; N], mut a: [T; N], b: [T; N]) -> [T; N] {
-    for lane in 0..N {
-        a[lane] = if condition[lane].cell() != 0 { a[lane] } else { b[lane] };
-    }
-    a
+pub fn select<T: Element, const N: usize>(condition: [T; N], a: [T; N], b: [T; N]) -> [T; N] {
+    let mask = bitwise(condition, condition, |condition, _| u32::from(condition != 0).wrapping_neg());
+    bitwise(b, bitwise(mask, bitwise(a, b, |a, b| a ^ b), |mask, change| mask & change), |b, change| b ^ change)
 }
 
 /// Without an early exit, which would keep it from being vectorised.

@@ -27,14 +27,15 @@ pub use memory::{DENSE_BYTES, SPARSE_CELLS};
 
 use arithmetic::Element;
 use code::Code;
-use memory::{Sparse, dense};
-use processor::execute;
+use memory::{Dense, Sparse};
+use processor::{execute, execute_wide};
 use rung_lang::{Diagnostic, Program, Result, Word};
 use std::sync::atomic::AtomicU64;
 use tape::Tapes;
 
-/// A cell's values in all lanes fill one cache line.
-const LANE_BYTES: usize = 64;
+/// Instances that run in step. Those of a wide word fill one cache line, and hold the eleven draws of an MNIST task.
+const BYTE_LANES: usize = 128;
+const WIDE_LANES: usize = 16;
 /// Instances that would take more bytes than this in lanes run alone.
 const LANES_MEMORY: u64 = 1 << 30;
 
@@ -59,8 +60,8 @@ impl Interpreter {
 
     /// The instances that run in step. Those of a program with modes part ways, so each runs alone.
     pub fn lanes(&self) -> usize {
-        let fits = self.code.cells <= LANES_MEMORY / LANE_BYTES as u64;
-        if fits && !self.code.has_modes { LANE_BYTES / self.cell_bytes() } else { 1 }
+        let lanes = if self.code.shell.word == Word::I8 { BYTE_LANES } else { WIDE_LANES };
+        if self.bytes(lanes) <= LANES_MEMORY && !self.code.has_modes { lanes } else { 1 }
     }
 
     /// The memory that a run in so many lanes may touch.
@@ -76,9 +77,9 @@ impl Interpreter {
         let batch = Batch { interpreter: self, inputs, words, count, progress };
         match self.code.shell.word {
             _ if self.lanes() == 1 || count == 1 => batch.one_by_one(0..count),
-            Word::I8 => batch.in_lanes::<i8, LANE_BYTES>(),
-            Word::I32 => batch.in_lanes::<i32, { LANE_BYTES / 4 }>(),
-            Word::F32 => batch.in_lanes::<f32, { LANE_BYTES / 4 }>(),
+            Word::I8 => batch.in_lanes::<i8, BYTE_LANES>(),
+            Word::I32 => batch.in_lanes::<i32, WIDE_LANES>(),
+            Word::F32 => batch.in_lanes::<f32, WIDE_LANES>(),
         }
     }
 
@@ -89,8 +90,8 @@ impl Interpreter {
     fn alone<T: Element>(&self, input: &[u32], progress: &AtomicU64) -> Result<Vec<u32>> {
         let (mut tapes, mut output) = (Tapes::<T, 1>::default(), Vec::new());
         tapes.load(input, 1);
-        match dense(self.code.cells) {
-            Some(mut cells) => execute(&self.code, &mut cells[..], &mut tapes, progress),
+        match Dense::new(self.code.cells) {
+            Some(mut memory) => execute(&self.code, memory.cells(), &mut tapes, progress),
             None => execute(&self.code, Sparse(Default::default()), &mut tapes, progress),
         }?;
         tapes.unload(&mut output).map(|()| output)
@@ -120,13 +121,13 @@ impl Batch<'_> {
 
     fn in_lanes<T: Element, const N: usize>(&self) -> Many {
         let code = &self.interpreter.code;
-        let Some(mut cells) = dense::<[T; N]>(code.cells) else { return self.one_by_one(0..self.count) };
+        let Some(mut memory) = Dense::<T, N>::new(code.cells) else { return self.one_by_one(0..self.count) };
         // A checked program writes each cell before it reads it, so one group need not clear up for the next.
         let (mut tapes, mut outputs) = (Tapes::default(), Vec::new());
         for first in (0..self.count).step_by(N) {
             let group = N.min(self.count - first);
             tapes.load(&self.inputs[first * self.words..][..group * self.words], group);
-            let ended = execute(code, &mut cells[..], &mut tapes, self.progress);
+            let ended = execute_wide(code, memory.cells(), &mut tapes, self.progress);
             if ended.and_then(|()| tapes.unload(&mut outputs)).is_err() {
                 // Any lane stops them all, and it may not be the first instance that would stop.
                 outputs.extend(self.one_by_one(first..first + group)?);

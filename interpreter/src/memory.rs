@@ -20,9 +20,19 @@ pub trait Memory<V> {
 
 pub struct Sparse<V>(pub FxHashMap<i64, V>);
 
-pub fn dense<V: Pod>(cells: u64) -> Option<Vec<V>> {
-    let cells = (cells <= DENSE_BYTES / size_of::<V>() as u64).then_some(cells.try_into().ok()?)?;
-    bytemuck::try_zeroed_vec(cells).ok()
+/// An array of cells, none of which straddles two cache lines.
+pub struct Dense<T, const N: usize>(Vec<T>);
+
+impl<T: Pod, const N: usize> Dense<T, N> {
+    pub fn new(cells: u64) -> Option<Self> {
+        let cells = usize::try_from(cells).ok().filter(|_| cells <= DENSE_BYTES / size_of::<[T; N]>() as u64)?;
+        bytemuck::try_zeroed_vec((cells + 1) * N).ok().map(Dense)
+    }
+
+    pub fn cells(&mut self) -> &mut [[T; N]] {
+        let padding = self.0.as_ptr().align_offset(size_of::<[T; N]>()).min(N);
+        self.0[padding..].as_chunks_mut().0
+    }
 }
 
 impl<V: Pod> Memory<V> for &mut [V] {

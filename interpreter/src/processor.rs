@@ -42,8 +42,19 @@ macro_rules! compute {
     };
 }
 
+/// `execute`, with the widest vectors that the host has.
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512vbmi", "x86_64+avx2"))]
+pub fn execute_wide<T: Element, const N: usize>(
+    code: &Code,
+    memory: &mut [[T; N]],
+    tapes: &mut Tapes<T, N>,
+    progress: &AtomicU64,
+) -> Result<()> {
+    execute(code, memory, tapes, progress)
+}
+
 /// Runs the whole program on the instances that the tapes hold.
-#[multiversion::multiversion(targets("x86_64+avx+avx2"))]
+#[inline(always)]
 pub fn execute<M: Memory<[T; N]>, T: Element, const N: usize>(
     code: &Code,
     mut memory: M,

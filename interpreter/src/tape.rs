@@ -8,7 +8,7 @@ use crate::arithmetic::Element;
 use rung_lang::{Cause, Diagnostic, Result};
 
 /// Words transposed at a time, few enough to stay in the nearest cache.
-const WINDOW: usize = 128;
+const WINDOW: usize = 64;
 
 #[derive(Default)]
 pub struct Tapes<'a, T, const N: usize> {
@@ -17,9 +17,10 @@ pub struct Tapes<'a, T, const N: usize> {
     /// Of one instance's input.
     words: usize,
     position: usize,
-    /// The input from position `first` on.
+    /// The input from position `first` up to `end`.
     window: Vec<T>,
     first: usize,
+    end: usize,
     spare: Vec<T>,
     output: Vec<[T; N]>,
 }
@@ -28,8 +29,9 @@ impl<'a, T: Element, const N: usize> Tapes<'a, T, N> {
     /// The inputs lie end to end. Lanes left over repeat the last instance, so they stop only if it does.
     pub fn load(&mut self, inputs: &'a [u32], instances: usize) {
         (self.inputs, self.instances, self.words) = (inputs, instances, inputs.len() / instances);
-        (self.position, self.first) = (0, 0);
-        self.window.clear();
+        (self.position, self.first, self.end) = (0, 0, 0);
+        self.window.resize(WINDOW * N, T::default());
+        self.spare.resize(WINDOW * N, T::default());
         self.output.clear();
     }
 
@@ -39,15 +41,15 @@ impl<'a, T: Element, const N: usize> Tapes<'a, T, N> {
 
     #[inline(always)]
     pub fn receive(&mut self) -> Option<[T; N]> {
-        if N > 1 && (self.position - self.first) * N >= self.window.len() {
-            refill(self);
+        if N > 1 && self.position >= self.end {
+            refill(self)?;
         }
-        let word = match N {
-            1 => [T::from_cell(*self.inputs.get(self.position)?); N],
-            _ => *self.window.as_chunks().0.get(self.position - self.first)?,
-        };
-        self.position += 1;
-        Some(word)
+        let position = self.position;
+        self.position = position.wrapping_add(1);
+        match N {
+            1 => Some([T::from_cell(*self.inputs.get(position)?); N]),
+            _ => self.window.as_chunks().0.get(position.wrapping_sub(self.first)).copied(),
+        }
     }
 
     pub fn skip(&mut self, words: u64) -> Option<()> {
@@ -70,12 +72,10 @@ impl<'a, T: Element, const N: usize> Tapes<'a, T, N> {
     }
 }
 
-#[multiversion::multiversion(targets("x86_64+avx+avx2"))]
-fn refill<T: Element, const N: usize>(tapes: &mut Tapes<T, N>) {
-    let length = WINDOW.min(tapes.words - tapes.position);
-    tapes.first = tapes.position;
-    tapes.window.resize(length * N, T::default());
-    tapes.spare.resize(length * N, T::default());
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512vbmi", "x86_64+avx2"))]
+fn refill<T: Element, const N: usize>(tapes: &mut Tapes<T, N>) -> Option<()> {
+    let length = Some(WINDOW.min(tapes.words - tapes.position)).filter(|length| *length > 0)?;
+    (tapes.first, tapes.end) = (tapes.position, tapes.position + length);
     for lane in 0..N {
         let cells = &tapes.inputs[lane.min(tapes.instances - 1) * tapes.words + tapes.first..][..length];
         for (value, cell) in tapes.window[lane * length..][..length].iter_mut().zip(cells) {
@@ -83,31 +83,34 @@ fn refill<T: Element, const N: usize>(tapes: &mut Tapes<T, N>) {
         }
     }
     for _ in 0..N.ilog2() {
-        let (low, high) = tapes.window.split_at(length * N / 2);
+        let (low, high) = tapes.window[..length * N].split_at(length * N / 2);
         for ((pair, low), high) in tapes.spare.as_chunks_mut().0.iter_mut().zip(low).zip(high) {
             *pair = [*low, *high];
         }
         std::mem::swap(&mut tapes.window, &mut tapes.spare);
     }
+    Some(())
 }
 
-#[multiversion::multiversion(targets("x86_64+avx+avx2"))]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512vbmi", "x86_64+avx2"))]
 fn separate<T: Element, const N: usize>(tapes: &mut Tapes<T, N>, outputs: &mut Vec<u32>) {
-    let mut from = tapes.output.as_flattened_mut();
-    let half = if N == 1 { 0 } else { from.len() / 2 };
-    tapes.spare.resize(2 * half, T::default());
-    let mut to = &mut tapes.spare[..];
-    for _ in 0..N.ilog2() {
-        let (low, high) = to.split_at_mut(half);
-        for ((pair, low), high) in from.as_chunks().0.iter().zip(low).zip(high) {
-            [*low, *high] = *pair;
+    let (start, words) = (outputs.len(), tapes.output.len());
+    outputs.resize(start + words * tapes.instances, 0);
+    for (first, some) in (0..).step_by(WINDOW).zip(tapes.output.chunks_mut(WINDOW)) {
+        let length = some.len();
+        let (mut from, mut to) = (some.as_flattened_mut(), &mut tapes.spare[..length * N]);
+        for _ in 0..N.ilog2() {
+            let (low, high) = to.split_at_mut(length * N / 2);
+            for ((pair, low), high) in from.as_chunks().0.iter().zip(low).zip(high) {
+                [*low, *high] = *pair;
+            }
+            std::mem::swap(&mut from, &mut to);
         }
-        std::mem::swap(&mut from, &mut to);
-    }
-    let start = outputs.len();
-    outputs.resize(start + from.len() / N * tapes.instances, 0);
-    for (cell, value) in outputs[start..].iter_mut().zip(from) {
-        *cell = value.cell();
+        for (lane, values) in from.chunks(length).take(tapes.instances).enumerate() {
+            for (cell, value) in outputs[start + lane * words + first..][..length].iter_mut().zip(values) {
+                *cell = value.cell();
+            }
+        }
     }
 }
 
