@@ -4,6 +4,7 @@
 //! `../shared/published` where that exists.
 
 use rung::backend::{self, Backend, Progress, Workload};
+use rung::tasks::mnist::{Data, Draws, Tier};
 use rung::{Settings, Source, Subject, Word};
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
@@ -32,8 +33,14 @@ impl Case {
         Some(Case { name: line.rsplit('/').next()?.to_owned(), subject, word, load })
     }
 
-    /// Ordinary values: reals between 0.5 and 1, or bits.
+    /// Real draws for a learner, and otherwise reals between 0.5 and 1, or bits.
     fn inputs(&self, count: usize) -> Vec<u32> {
+        if let Some((_, tier)) =
+            [(19_000, Tier::Small), (1_630_000, Tier::Medium)].iter().find(|(words, _)| *words == self.load.inputs)
+        {
+            let draws = Draws::new(*tier, &Data { folder: Some(path("../shared/mnist")), ..Data::default() }).unwrap();
+            return (0..count as u64).flat_map(|seed| draws.draw(seed).0).collect();
+        }
         let bits = |at: u64| (at.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 41) as u32;
         let cell = |at| if self.word == Word::F32 { 0x3f00_0000 | bits(at) } else { bits(at) & 1 };
         (0..self.load.inputs * count as u64).map(cell).collect()
@@ -125,8 +132,8 @@ fn default_choice() {
     for case in SHORT.into_iter().chain(ALONE).filter_map(Case::open) {
         for count in [1, 11] {
             let [interp, cpu] = [Backend::Interp, Backend::Cpu].map(|backend| case.seconds(Some(backend), count));
-            let chosen = Backend::fastest(&case.subject, &case.load, count);
-            let loss = if chosen == Backend::Cpu { cpu } else { interp } / interp.min(cpu);
+            let (chosen, _) = backend::prepare(&case.subject, case.word, None, &case.load, count).unwrap();
+            let loss = case.seconds(None, count) / interp.min(cpu);
             println!("{:>40} {count:>5} {interp:>9.4} {cpu:>9.4} {:>8} {loss:>5.1}x", case.name, chosen.name());
         }
     }

@@ -1,6 +1,7 @@
 //! The three words, on `N` lanes at once. The loops over lanes are plain enough to become vector instructions.
 
 use bytemuck::Pod;
+use std::hint::select_unpredictable;
 
 pub trait Element: Pod + Default + PartialOrd {
     /// From the 32 bits of a cell, and back.
@@ -123,22 +124,26 @@ impl Element for f32 {
     }
 }
 
+/// One lane branches on a NaN, which is rare. Many lanes choose without a branch, so that they stay vectors.
 #[inline(always)]
 fn real<const N: usize>(a: [f32; N], b: [f32; N], operation: impl Fn(f32, f32) -> f32) -> [f32; N] {
-    let result = zip(a, b, &operation);
-    if any(result, f32::is_nan) { with_exact_nans(a, b, operation) } else { result }
-}
-
-/// Rust leaves the bits of a computed NaN open. They are those of the first NaN operand, quieted, or else fixed.
-#[cold]
-#[inline(never)]
-fn with_exact_nans<const N: usize>(a: [f32; N], b: [f32; N], operation: impl Fn(f32, f32) -> f32) -> [f32; N] {
-    zip(a, b, |a, b| match operation(a, b) {
-        _ if a.is_nan() => f32::from_bits(a.to_bits() | 0x0040_0000),
-        _ if b.is_nan() => f32::from_bits(b.to_bits() | 0x0040_0000),
-        result if result.is_nan() => f32::from_bits(0xffc0_0000),
-        result => result,
-    })
+    #[cold]
+    fn rarely() {}
+    let result = zip(a, b, operation);
+    if N == 1 && !result[0].is_nan() {
+        return result;
+    }
+    if N == 1 {
+        rarely();
+    }
+    // Rust leaves the bits of a computed NaN open. They are those of the first NaN operand, quieted, or else fixed.
+    let if_nan = |tested: f32, then: f32, otherwise: f32| select_unpredictable(tested.is_nan(), then, otherwise);
+    let mut exact = [0.0; N];
+    for lane in 0..N {
+        let source = if_nan(a[lane], a[lane], if_nan(b[lane], b[lane], f32::from_bits(0xffc0_0000)));
+        exact[lane] = if_nan(result[lane], f32::from_bits(source.to_bits() | 0x0040_0000), result[lane]);
+    }
+    exact
 }
 
 #[test]

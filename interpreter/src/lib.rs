@@ -64,6 +64,11 @@ impl Interpreter {
         if self.bytes(lanes) <= LANES_MEMORY && !self.code.has_modes { lanes } else { 1 }
     }
 
+    /// The length of the translated program.
+    pub fn size(&self) -> usize {
+        self.code.steps.len()
+    }
+
     /// The memory that a run in so many lanes may touch.
     pub fn bytes(&self, lanes: usize) -> u64 {
         (self.code.cells * (self.cell_bytes() * lanes) as u64).min(DENSE_BYTES)

@@ -14,8 +14,11 @@ struct Compiled<'a, F> {
 }
 
 pub fn prepare(_backend: Backend, subject: &Subject, word: Word) -> Result<Box<dyn Executable + '_>> {
-    let host = Host::compile(&*program(subject, word)?)?;
-    Ok(Box::new(Compiled { subject, word, run: move |input: &[u32], progress: &AtomicU64| host.run(input, progress) }))
+    Ok(on_host(subject, word, Host::compile(&*program(subject, word)?)?))
+}
+
+pub fn on_host(subject: &Subject, word: Word, host: Host) -> Box<dyn Executable + '_> {
+    Box::new(Compiled { subject, word, run: move |input: &[u32], progress: &AtomicU64| host.run(input, progress) })
 }
 
 /// A trace names no word of its own.

@@ -32,6 +32,11 @@ fn translate(subject: &Subject, word: Word) -> Result<Interpreter> {
     Ok(Interpreter::new(&program))
 }
 
+/// While there is a core for each instance, they are faster apart.
+pub fn lanes(interpreter: &Interpreter, count: usize) -> usize {
+    if count <= rayon::current_num_threads() { 1 } else { interpreter.lanes() }
+}
+
 impl Executable for Interpreter {
     fn run(&self, input: &[u32], progress: &AtomicU64) -> Result<Vec<u32>> {
         Interpreter::run(self, input, progress)
@@ -39,7 +44,7 @@ impl Executable for Interpreter {
 
     fn run_many(&self, inputs: &[u32], count: usize, progress: &AtomicU64) -> std::result::Result<Vec<u32>, Stopped> {
         let cores = rayon::current_num_threads();
-        let lanes = if count <= cores { 1 } else { self.lanes() };
+        let lanes = lanes(self, count);
         let threads = cores.min((DENSE_BYTES / self.bytes(lanes).max(1)) as usize);
         let share = count.div_ceil(threads).next_multiple_of(lanes);
         if count <= share {

@@ -2,6 +2,8 @@
 
 mod agreement;
 #[cfg(feature = "llvm")]
+mod choice;
+#[cfg(feature = "llvm")]
 mod compiled;
 mod interpreted;
 mod workload;
@@ -60,11 +62,6 @@ impl Backend {
         if cfg!(feature = "llvm") { &[Backend::Interp, Backend::Cpu] } else { &[Backend::Interp] }
     }
 
-    /// The back end on the host that should finish `runs` runs first, compilation included.
-    pub fn fastest(_subject: &Subject, _load: &Workload, _runs: usize) -> Backend {
-        Backend::Interp
-    }
-
     /// `word` is the subject's own, where it has one.
     pub fn prepare<'a>(self, subject: &'a Subject, word: Word) -> Result<Box<dyn Executable + 'a>> {
         match self {
@@ -78,6 +75,23 @@ impl Backend {
     }
 }
 
+/// Makes a program ready for so many runs: on the back end asked for, or else on the one that should finish first.
+pub fn prepare<'a>(
+    subject: &'a Subject,
+    word: Word,
+    backend: Option<Backend>,
+    load: &Workload,
+    runs: usize,
+) -> Result<(Backend, Box<dyn Executable + 'a>)> {
+    load.check_runnable(runs)?;
+    #[cfg(feature = "llvm")]
+    if let (None, Subject::Program(program)) = (backend, subject) {
+        return Ok(choice::fastest(subject, program, load, runs));
+    }
+    let backend = backend.unwrap_or(Backend::Interp);
+    Ok((backend, backend.prepare(subject, word)?))
+}
+
 /// Runs `count` instances, whose inputs lie end to end. Gives their outputs likewise, and the back end that ran.
 pub fn run(
     subject: &Subject,
@@ -88,7 +102,7 @@ pub fn run(
     progress: &Progress,
 ) -> Result<(Vec<u32>, Backend)> {
     let load = Workload::of(subject)?;
-    load.check_runnable(count)?;
+    load.check_runnable(1)?;
     if load.inputs.checked_mul(count as u64) != Some(inputs.len() as u64) {
         let each = if count == 1 { String::new() } else { format!(" for each of {count} instances") };
         let message = format!("the input has {} words, but the program takes {}{each}", inputs.len(), load.inputs);
@@ -97,9 +111,9 @@ pub fn run(
     if load.outputs.max(1).saturating_mul(count as u64) > crate::limits::RUN_WORDS {
         return Err(Cause::Limit.error(format!("the instances may give {} words in all", crate::limits::RUN_WORDS)));
     }
+    let (backend, program) = prepare(subject, word, backend, &load, count)?;
     progress.planned.fetch_add(load.progress() * count as u64, Ordering::Relaxed);
-    let backend = backend.unwrap_or_else(|| Backend::fastest(subject, &load, count));
-    match backend.prepare(subject, word)?.run_many(inputs, count, &progress.done) {
+    match program.run_many(inputs, count, &progress.done) {
         Ok(outputs) => Ok((outputs, backend)),
         Err((instance, error)) => Err(if count > 1 { error.when("instance", instance) } else { error }),
     }

@@ -3,7 +3,7 @@
 use super::mnist::Data;
 use super::{Accuracy, Seeds};
 use crate::Subject;
-use crate::backend::{Backend, Progress, Workload};
+use crate::backend::{self, Backend, Progress, Workload};
 use crate::judge::Entry;
 use rayon::prelude::*;
 use rung_lang::{Cause, Diagnostic, Result, Word};
@@ -103,11 +103,9 @@ impl Trial<'_> {
         examine: impl Fn(&[u32], &K, &[u32]) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let at = |key: u64, error: Diagnostic| key_name.into_iter().fold(error, |error, name| error.when(name, key));
-        self.load.check_runnable(keys.len())?;
-        self.progress.planned.fetch_add(self.load.progress() * keys.len() as u64, Ordering::Relaxed);
-        let backend = self.backend.unwrap_or_else(|| Backend::fastest(subject, &self.load, keys.len()));
+        let (backend, program) = backend::prepare(subject, word, self.backend, &self.load, keys.len())?;
         self.findings.backend = Some(backend);
-        let program = backend.prepare(subject, word)?;
+        self.progress.planned.fetch_add(self.load.progress() * keys.len() as u64, Ordering::Relaxed);
         let mut results = Vec::with_capacity(keys.len());
         for keys in keys.chunks((BATCH_WORDS / self.load.inputs.max(1)).max(1) as usize) {
             let cases = keys.par_iter().map(|key| make(*key)).collect::<Result<Vec<_>>>();

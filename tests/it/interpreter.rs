@@ -1,9 +1,10 @@
 //! The fast interpreter against the reference and the published 8-bit simulator.
 
-use crate::common;
+use crate::{common, generator, properties};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use rung::backend::Backend;
+use rayon::prelude::*;
+use rung::backend::{Backend, Workload};
 use rung::{Cause, Result, Settings, Source, Subject, Word, oracle};
 
 fn schedule(text: &str) -> Subject {
@@ -129,4 +130,19 @@ fn the_published_simulator_gives_the_same_bytes() {
         let all = |key: &str| cases.iter().flat_map(|case| cells(&case[key])).collect::<Vec<_>>();
         assert_eq!(fast.run_many(&all("inputs"), cases.len(), &Default::default()).unwrap(), all("outputs"));
     }
+}
+
+#[test]
+fn random_schedules_agree_with_the_reference() {
+    properties::seeds(600).into_par_iter().for_each(|seed| {
+        let subject = schedule(&generator::schedule(seed, generator::Options { word: None, modes: seed % 4 == 0 }));
+        let (mut random, words) = (Pcg64::seed_from_u64(seed), Workload::of(&subject).unwrap().inputs as usize);
+        let count = [1, 3, 17][seed as usize % 3];
+        let mut inputs = awkward_cells(&mut random, count * words);
+        if seed % 8 < 4 {
+            // Small positive integers seldom stop a run.
+            inputs.iter_mut().for_each(|cell| *cell = 1 + *cell % 2);
+        }
+        agrees(&subject, &inputs, count);
+    });
 }

@@ -1,6 +1,8 @@
 //! The MNIST draws against the published ones, and the ways in which the data is found.
 
 use crate::common::{self, rung_json};
+use rung::backend::Backend;
+use rung::judge::{Entry, Options};
 use rung::tasks::mnist::{Data, Draws, Tier};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -30,6 +32,35 @@ fn tapes_have_the_published_hashes() {
         let (tape, _) = if row["task"] == "mnist_small" { &small } else { &medium }.draw(row["seed"].parse().unwrap());
         let hash = Sha256::digest(tape.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
         assert_eq!(hash.iter().map(|byte| format!("{byte:02x}")).collect::<String>(), row["tape_sha256"]);
+    }
+}
+
+#[test]
+fn published_learners_give_the_published_labels_on_every_back_end() {
+    let Some((data, entries)) = common::shared("mnist").zip(common::shared("published/loops/entries")) else { return };
+    let rows = common::read_tsv(&data.join("draws.tsv"));
+    let expected =
+        [("mnist_small", 7_474, "67.95 ± 1.64%", "67%"), ("mnist_medium", 105_130, "95.57 ± 0.17%", "5% error")];
+    for (task, correct, spread, band) in expected {
+        let rows: Vec<_> = rows.iter().filter(|row| row["task"] == task).collect();
+        let entry = Entry::open(&entries.join(&rows[0]["program"]), crate::tasks::terms(task, &[])).unwrap();
+        for backend in Backend::on_host() {
+            let data = Data { folder: Some(data.clone()), ..Data::default() };
+            let options = Options { backend: Some(*backend), data, model: None };
+            let verdict = rung::judge::judge(&entry, &options, &Default::default()).unwrap();
+            assert!(verdict.passed() && verdict.findings.pilot.is_none());
+            let accuracy = verdict.findings.accuracy.unwrap();
+            assert_eq!(
+                (accuracy.correct, accuracy.to_string(), verdict.band.unwrap().to_string()),
+                (correct, spread.into(), band.into())
+            );
+            let found = accuracy.draws.into_iter().map(|draw| {
+                [draw.seed.unwrap().to_string(), draw.tape_sha256, draw.correct.to_string(), draw.labels_sha256]
+            });
+            let published =
+                rows.iter().map(|row| ["seed", "tape_sha256", "correct", "labels_sha256"].map(|key| row[key].clone()));
+            assert_eq!(found.collect::<Vec<_>>(), published.collect::<Vec<_>>(), "{}", backend.name());
+        }
     }
 }
 

@@ -108,6 +108,15 @@ impl Host {
         threads::install(|| run::run(&self.unit, input, |input, nans| self.attempt(input, nans, progress)))
     }
 
+    /// The instructions to compile without optimisation, and with it.
+    pub fn code_size(&self) -> (usize, usize) {
+        let size = |optimised| {
+            let routines = self.routines().into_iter().filter(|routine| routine.1 == optimised);
+            routines.map(|(routine, _)| crate::analysis::work::size(routine.body)).sum()
+        };
+        (size(false), size(true))
+    }
+
     fn routines(&self) -> Vec<(Routine<'_>, bool)> {
         let functions =
             self.functions.iter().map(|&(id, optimised)| (plan::function_routine(&self.unit, id), optimised));
