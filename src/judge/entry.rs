@@ -20,6 +20,8 @@ pub struct Terms {
 pub struct Entry {
     pub name: String,
     pub authors: Vec<String>,
+    /// The authors' own account, which the judge does not check.
+    pub description: Option<String>,
     /// The schedule, trace or loop file.
     pub file: PathBuf,
     pub source: Source,
@@ -69,6 +71,7 @@ impl Entry {
         Ok(Entry {
             name,
             authors: manifest.authors,
+            description: manifest.description,
             file,
             source,
             settings: own,

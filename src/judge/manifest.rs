@@ -19,8 +19,7 @@ pub struct Manifest {
     #[serde(rename = "version", default, deserialize_with = "version")]
     _version: (),
     pub name: Option<String>,
-    #[serde(rename = "description")]
-    _description: Option<String>,
+    pub description: Option<String>,
     /// As written it is relative to the manifest, and once read to the working folder.
     #[serde(deserialize_with = "schedule")]
     pub schedule: PathBuf,

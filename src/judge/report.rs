@@ -58,6 +58,11 @@ impl Report<'_> {
         facts.extend(record.seeds.iter().map(|seeds| ("Seeds", seeds.clone())));
         facts.extend(findings.notes.iter().map(|note| ("Note", note.clone())));
         let mut text = format!("# {}\n\n{}", markdown(&record.name), list(&facts));
+        if let Some(description) = &self.entry.description {
+            let lines = description.lines().map(str::trim).filter(|line| !line.is_empty());
+            text += "\n## As its authors describe it\n\n";
+            text.extend(lines.map(|line| format!("- {}\n", markdown(line))));
+        }
         if let Some(accuracy) = findings.accuracy.as_ref().filter(|accuracy| !accuracy.draws.is_empty()) {
             let mut rows = vec![row(["Seed", "Correct / total", "SHA-256 of the tape", "SHA-256 of the labels given"])];
             for draw in &accuracy.draws {

@@ -105,6 +105,14 @@ fn a_report_reproduces_itself_and_hashes_the_imports() {
 }
 
 #[test]
+fn a_report_gives_the_description_as_text() {
+    let folder = Folder::new();
+    folder.write("entry.yaml", "schedule: naive.rung\ndescription: |\n  Three loops.\n\n  No <b>tiles</b>.");
+    folder.json("judge entry.yaml --report out");
+    assert!(folder.read("out/report.md").contains("describe it\n\n- Three loops.\n- No \\<b\\>tiles\\</b\\>.\n"));
+}
+
+#[test]
 fn logs_merge_without_duplicates_and_rank_by_cost() {
     let folder = Folder::new();
     folder.write("wrong.rung", &folder.read("panel.rung").replace("output C", "output A"));
