@@ -3,7 +3,7 @@
 use crate::analysis::work;
 use crate::emit::{Entry, Routine};
 use crate::ir::*;
-use rung_lang::Result;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Plan<K> {
@@ -33,17 +33,43 @@ impl<K> Plan<K> {
     }
 
     /// Visits each launch in order, with the values of all variables.
-    pub fn walk(&self, unit: &Unit, launch: &mut impl FnMut(usize, &[i64]) -> Result<()>) -> Result<()> {
+    pub fn walk<E>(&self, unit: &Unit, launch: &mut impl FnMut(usize, &[i64]) -> Result<(), E>) -> Result<(), E> {
         self.walk_steps(unit, &self.steps, &mut vec![0; unit.vars.count()], launch)
     }
 
-    fn walk_steps(
+    pub fn print(&self, unit: &Unit, launch: impl Fn(usize) -> String) -> String {
+        fn lines(unit: &Unit, steps: &[Step], depth: usize, launch: &impl Fn(usize) -> String) -> String {
+            let indent = "  ".repeat(depth);
+            let line = |step: &'_ Step| match step {
+                Step::Launch(kernel) => format!("{indent}{}\n", launch(*kernel)),
+                Step::Loop(counter, trips, body) => format!(
+                    "{indent}for i{} in 0..{}\n{}",
+                    counter.0,
+                    unit.form_text(trips),
+                    lines(unit, body, depth + 1, launch)
+                ),
+                Step::If(test, arms) => {
+                    let [then, otherwise] = arms.each_ref().map(|arm| lines(unit, arm, depth + 1, launch));
+                    format!("{indent}if {} >= 0\n{then}{indent}else\n{otherwise}", unit.form_text(test))
+                }
+                Step::Call(function, arguments) => format!("{indent}{}\n", unit.call_text(*function, arguments)),
+            };
+            steps.iter().map(line).collect()
+        }
+        let function = |id: usize| {
+            let parameters: Vec<Form> = unit.functions[id].parameters.iter().map(|&var| var.into()).collect();
+            Some(format!("{}:\n{}", unit.call_text(id, &parameters), lines(unit, self.functions.get(&id)?, 1, &launch)))
+        };
+        (0..unit.functions.len()).filter_map(function).chain([lines(unit, &self.steps, 0, &launch)]).collect()
+    }
+
+    fn walk_steps<E>(
         &self,
         unit: &Unit,
         steps: &[Step],
         values: &mut [i64],
-        launch: &mut impl FnMut(usize, &[i64]) -> Result<()>,
-    ) -> Result<()> {
+        launch: &mut impl FnMut(usize, &[i64]) -> Result<(), E>,
+    ) -> Result<(), E> {
         steps.iter().try_for_each(|step| match step {
             Step::Launch(kernel) => launch(*kernel, values),
             Step::Loop(counter, trips, body) => (0..unit.vars.evaluate(trips, values)).try_for_each(|count| {

@@ -1,7 +1,7 @@
 //! What a run is on every back end: its checks, and the second try that gives NaNs their exact bits.
 
 use crate::emit::{Nans, Status};
-use crate::ir::{INPUT, OUTPUT, Unit};
+use crate::ir::{OUTPUT, Unit};
 use rung_lang::{Cause, Result, Word};
 use std::borrow::Cow;
 
@@ -17,16 +17,21 @@ pub enum Outcome {
 /// The output, and the `Status` words.
 pub type Attempt = (Vec<u32>, [u32; 2]);
 
-pub fn run(unit: &Unit, input: &[u32], mut attempt: impl FnMut(&[u32], Nans) -> Result<Attempt>) -> Result<Outcome> {
-    if input.len() as i64 != unit.array(INPUT).words {
+pub fn run(
+    word: Word,
+    input_words: usize,
+    input: &[u32],
+    mut attempt: impl FnMut(&[u32], Nans) -> Result<Attempt>,
+) -> Result<Outcome> {
+    if input.len() != input_words {
         return Ok(Outcome::Stopped);
     }
-    let input = match unit.word {
+    let input = match word {
         Word::I8 => Cow::Owned(input.iter().map(|&word| Word::I8.wrap(word.into())).collect()),
         _ => Cow::Borrowed(input),
     };
     let (mut output, mut status) = attempt(&input, Nans::Watched)?;
-    let sent_nan = || unit.word == Word::F32 && output.iter().any(|&word| f32::from_bits(word).is_nan());
+    let sent_nan = || word == Word::F32 && output.iter().any(|&word| f32::from_bits(word).is_nan());
     if status[Status::SawNan as usize] != 0 || (status[Status::Stopped as usize] == 0 && sent_nan()) {
         (output, status) = attempt(&input, Nans::Exact)?;
     }

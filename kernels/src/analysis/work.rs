@@ -45,8 +45,12 @@ pub fn words(unit: &Unit, arrays: &[ArrayId]) -> i64 {
 
 /// The locals of a loop and of all loops inside it.
 pub fn locals(repeat: &Loop) -> Vec<ArrayId> {
-    let mut all = repeat.locals.clone();
-    each(&repeat.body, &mut |stmt| {
+    [repeat.locals.clone(), locals_in(&repeat.body)].concat()
+}
+
+pub fn locals_in(body: &[Stmt]) -> Vec<ArrayId> {
+    let mut all = Vec::new();
+    each(body, &mut |stmt| {
         if let Stmt::Loop(inner) = stmt {
             all.extend(&inner.locals);
         }

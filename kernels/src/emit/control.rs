@@ -2,6 +2,7 @@
 
 use super::values::{Built, Value};
 use super::{Emitter, Entry, Status, Target, Vector};
+use crate::gpu::simulation;
 use crate::ir::*;
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
@@ -47,9 +48,9 @@ impl<'c> Emitter<'_, 'c> {
                 code.intrinsic("llvm.nvvm.barrier0", &[], &[]).map(drop)
             }
             Stmt::Barrier => {
-                let (wait, thread) = self.simulated_barrier.expect("only a GPU kernel has barriers");
-                let signature = code.context.void_type().fn_type(&[thread.get_type().into()], false);
-                code.builder.build_indirect_call(signature, wait.into_pointer_value(), &[thread.into()], "").map(drop)
+                let wait = code.int(64, simulation::barrier as *const () as i64).into_int_value();
+                let wait = wait.const_to_pointer(code.context.ptr_type(Default::default()));
+                code.builder.build_indirect_call(code.context.void_type().fn_type(&[], false), wait, &[], "").map(drop)
             }
         }
     }

@@ -64,11 +64,11 @@ pub enum Entry {
     /// The body is one loop, and the header holds the first iteration to run and the excluded last.
     Slice(usize),
     /// A GPU kernel, with the variables that number its block and thread. On the host the header holds those two,
-    /// the block's shared memory, a function that waits at a barrier, and that function's argument.
+    /// and the address of the block's shared memory.
     Threads { kernel: usize, block: Var, thread: Var, threads: u32, shared_words: i64 },
 }
 
-pub const HEADER: usize = 5;
+pub const HEADER: usize = 3;
 /// Lanes up to this many cells apart are moved as whole vectors and shuffled, which is faster than a gather.
 pub const SPACED: i64 = 4;
 /// LLVM's number for the calling convention of a PTX kernel.
@@ -84,7 +84,7 @@ struct Emitter<'a, 'c> {
     prologue: Builder<'c>,
     regions: [Value<'c>; 3],
     shared: Option<Value<'c>>,
-    simulated_barrier: Option<(Value<'c>, Value<'c>)>,
+
     /// For each status, its variable and whether any statement sets it.
     flags: [(Value<'c>, std::cell::Cell<bool>); 2],
     values: FxHashMap<Var, Value<'c>>,
@@ -141,10 +141,16 @@ fn declare_with<'c>(
     code.module.get_function(name).unwrap_or_else(|| {
         let parameters = [vec![code.context.ptr_type(target.global_space()).into(); 3], rest].concat();
         let function = code.module.add_function(name, code.context.void_type().fn_type(&parameters, false), None);
-        let nounwind = code.context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0);
-        function.add_attribute(AttributeLoc::Function, nounwind);
+        add_attribute(code.context, function, "nounwind");
         function
     })
+}
+
+fn add_attribute(context: &Context, function: FunctionValue, name: &str) {
+    function.add_attribute(
+        AttributeLoc::Function,
+        context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0),
+    );
 }
 
 impl<'a, 'c> Emitter<'a, 'c> {
@@ -155,6 +161,12 @@ impl<'a, 'c> Emitter<'a, 'c> {
         } else {
             declare_with(code, target, &routine.entry.name(), vec![context.ptr_type(AddressSpace::default()).into()])
         };
+        if target == Target::Ptx {
+            // A function may hold a barrier, and every thread of a block must reach the same one.
+            let names: &[_] =
+                if matches!(routine.entry, Entry::Function(_)) { &["convergent", "noinline"] } else { &["convergent"] };
+            names.iter().for_each(|name| add_attribute(context, function, name));
+        }
         let prologue = context.create_builder();
         let [first, second] = [(); 2].map(|()| context.append_basic_block(function, ""));
         prologue.position_at_end(first);
@@ -175,7 +187,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
             prologue,
             regions: [0, 1, 2].map(|at| function.get_params()[at]),
             shared: None,
-            simulated_barrier: None,
+
             values: FxHashMap::default(),
             private: FxHashMap::default(),
             vector: None,
@@ -198,7 +210,6 @@ impl<'a, 'c> Emitter<'a, 'c> {
                 } else {
                     self.values.extend([(block, word(0, integer)?), (thread, word(1, integer)?)]);
                     self.shared = Some(word(2, pointer)?);
-                    self.simulated_barrier = Some((word(3, pointer)?, word(4, pointer)?));
                 }
                 self.body(body)?;
             }

@@ -13,7 +13,7 @@ use crate::layout::Layout;
 use crate::plan::{self, Plan};
 use crate::run::{self, Attempt, Outcome, Variants};
 use crate::{llvm, lower, threads};
-use rung_lang::{Cause, Program, Result};
+use rung_lang::{Program, Result};
 use smallvec::SmallVec;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
@@ -105,7 +105,9 @@ impl Host {
     /// Runs on the input words, resident ones first, and adds an estimate of the instructions done to `progress`.
     pub fn run(&self, input: &[u32], progress: &AtomicU64) -> Result<Outcome> {
         let _turn = (self.layout.words() > LARGE_ARENA).then(|| self.turn.lock());
-        threads::install(|| run::run(&self.unit, input, |input, nans| self.attempt(input, nans, progress)))
+        threads::install(|| {
+            run::run(self.unit.word, self.input_words(), input, |input, nans| self.attempt(input, nans, progress))
+        })
     }
 
     /// The instructions to compile without optimisation, and with it.
@@ -140,7 +142,7 @@ impl Host {
         // The only error is the one that ends the walk early, whose reason is in the status.
         let _ = self.plan.walk(&self.unit, &mut |kernel, values| {
             self.launch(jit, kernel, memory, values, progress);
-            if ends_early(status()) { Err(Cause::Run.error("")) } else { Ok(()) }
+            if ends_early(status()) { Err(()) } else { Ok(()) }
         });
         Ok((output, status()))
     }

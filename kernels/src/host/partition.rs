@@ -12,6 +12,8 @@ use rustc_hash::FxHashMap;
 const PRIVATE_WORDS: i64 = 1 << 21;
 /// Instructions in one kernel, above which it is cut where it can be, so that its parts compile at once.
 const KERNEL_SIZE: usize = 1000;
+/// The largest size that a loop is unrolled to.
+const UNROLLED_SIZE: f64 = 160.0;
 
 /// The instructions from which each measure pays. Tests set them low, to reach every path with small programs.
 #[derive(Clone, Copy)]
@@ -48,7 +50,9 @@ pub fn partition(unit: &mut Unit, mut top: Loop, thresholds: Thresholds) -> (Pla
     let calls: Vec<f64> = work::calls(unit, &top.body).iter().map(|calls| calls * thresholds.runs).collect();
     let prepare = |unit: &mut Unit, scope: &mut Loop, runs| {
         vectorise::vectorise(unit, &mut scope.body, &mut scope.locals, runs, Processor { lanes, registers });
-        vectorise::unroll(unit, &mut scope.body, runs);
+        let repays =
+            |runs: f64, trips: f64, size: f64| trips * size <= UNROLLED_SIZE && 4.0 * runs >= COMPILATION * size;
+        transform::tile::unroll(unit, &mut scope.body, runs, &repays);
     };
     prepare(unit, &mut top, thresholds.runs);
     (0..calls.len()).for_each(|id| unit.change_function(id, |unit, scope| prepare(unit, scope, calls[id])));

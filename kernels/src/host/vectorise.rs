@@ -7,8 +7,6 @@ use crate::transform::tile;
 
 /// Above this size a vector loop is masked throughout, and not copied for its remainder.
 const COPIED_SIZE: usize = 120;
-/// The largest size that a loop is unrolled to.
-const UNROLLED_SIZE: usize = 160;
 
 /// `runs` is how often the statements run.
 pub fn vectorise(unit: &mut Unit, body: &mut Vec<Stmt>, locals: &mut Vec<ArrayId>, runs: f64, processor: Processor) {
@@ -86,28 +84,6 @@ fn apply_inside(
         } else {
             stmt.bodies_mut().iter_mut().for_each(|arm| apply_inside(unit, arm, choices, locals, processor));
             body.push(stmt);
-        }
-    }
-}
-
-/// Unrolls the short loops that run often enough to repay it, from the inside out.
-pub fn unroll(unit: &Unit, body: &mut [Stmt], runs: f64) {
-    for stmt in body {
-        let Stmt::Loop(repeat) = stmt else {
-            stmt.bodies_mut().iter_mut().for_each(|arm| unroll(unit, arm, runs));
-            continue;
-        };
-        let trips = if matches!(repeat.style, Style::Lanes(_)) { 1.0 } else { work::trips(unit, repeat) };
-        unroll(unit, &mut repeat.body, runs * trips);
-        let rolled = |stmt: &Stmt| matches!(stmt, Stmt::Loop(Loop { style: Style::Rolled, .. }) | Stmt::Call(..));
-        if repeat.style == Style::Rolled && repeat.trips.as_constant().is_some() && !any(&repeat.body, &mut { rolled })
-        {
-            let size = work::size(&repeat.body) as f64;
-            if trips == 1.0
-                || (trips <= 16.0 && trips * size <= UNROLLED_SIZE as f64 && 4.0 * runs >= COMPILATION * size)
-            {
-                repeat.style = Style::Unrolled;
-            }
         }
     }
 }

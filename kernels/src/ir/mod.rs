@@ -82,6 +82,8 @@ pub struct Loop {
     pub locals: Vec<ArrayId>,
     pub body: Vec<Stmt>,
     pub style: Style,
+    /// Its iterations are known to be independent. Only the GPU back end marks this.
+    pub parallel: bool,
     /// The loop of the source that it comes from, if any.
     pub span: Option<Span>,
 }
@@ -150,10 +152,15 @@ impl Unit {
         id > OUTPUT && !self.array(id).pinned && self.array(id).contents.is_none()
     }
 
+    /// Whether a cell is in its array at all iterations of the loops around it, whatever tests it stands under.
+    pub fn is_inside(&self, cell: &Cell) -> bool {
+        self.vars.lower(&cell.offset) >= 0 && self.vars.upper(&cell.offset) < self.array(cell.array).words
+    }
+
     /// A loop with a fresh counter and no body yet.
     pub fn new_loop(&mut self, trips: Form, span: Option<Span>) -> Loop {
         let counter = self.vars.counter(&trips);
-        Loop { counter, trips, locals: Vec::new(), body: Vec::new(), style: Style::Rolled, span }
+        Loop { counter, trips, locals: Vec::new(), body: Vec::new(), style: Style::Rolled, parallel: false, span }
     }
 
     pub fn change_function(&mut self, id: usize, change: impl FnOnce(&mut Unit, &mut Loop)) {

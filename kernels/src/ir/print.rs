@@ -20,10 +20,7 @@ impl Unit {
                 }
                 Stmt::If(test, _) => format!("if {} >= 0", self.form_text(test)),
                 Stmt::Mode(selector, _) => format!("mode {}", self.cell_text(selector)),
-                Stmt::Call(function, arguments) => {
-                    let arguments: Vec<_> = arguments.iter().map(|form| self.form_text(form)).collect();
-                    format!("function{function}({})", arguments.join(", "))
-                }
+                Stmt::Call(function, arguments) => self.call_text(*function, arguments),
                 Stmt::Barrier => "barrier".to_owned(),
             };
             *out += &format!("{indent}{head}\n");
@@ -66,7 +63,12 @@ impl Unit {
         }
     }
 
-    fn form_text(&self, form: &Form) -> String {
+    pub fn call_text(&self, function: usize, arguments: &[Form]) -> String {
+        let arguments: Vec<_> = arguments.iter().map(|form| self.form_text(form)).collect();
+        format!("function{function}({})", arguments.join(", "))
+    }
+
+    pub fn form_text(&self, form: &Form) -> String {
         let term = |&(var, factor): &(Var, i64)| {
             let name = match self.vars.definition(var) {
                 Definition::Counter(_) | Definition::Given => format!("i{}", var.0),

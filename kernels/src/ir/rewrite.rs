@@ -58,7 +58,8 @@ impl Rewrite {
                     self.values.insert(repeat.counter, 0.into());
                     self.iteration(unit, repeat, into, locals);
                 } else if unit.vars.upper(&trips) > 0 {
-                    let mut copy = Loop { style: repeat.style, ..unit.new_loop(trips, repeat.span) };
+                    let mut copy =
+                        Loop { style: repeat.style, parallel: repeat.parallel, ..unit.new_loop(trips, repeat.span) };
                     self.values.insert(repeat.counter, copy.counter.into());
                     self.iteration(unit, repeat, &mut copy.body, &mut copy.locals);
                     into.push(Stmt::Loop(copy));

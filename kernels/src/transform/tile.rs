@@ -1,6 +1,6 @@
 //! Ways to cut a loop, and to move a short parallel one inwards.
 
-use crate::analysis::dependence;
+use crate::analysis::{dependence, work};
 use crate::ir::*;
 use rustc_hash::FxHashMap;
 
@@ -100,4 +100,24 @@ pub fn collapse_until(unit: &mut Unit, outer: Loop, trips: i64) -> Loop {
     let column = Form::from(frame.counter) - row.clone() * low;
     let both = Rewrite::of(outer.counter, row).and(inner.counter, column).fill(unit, inner, frame);
     collapse_until(unit, both, trips)
+}
+
+/// Unrolls short loops from the inside out, where it `repays`, given a loop's runs, its trips and the size of its body.
+pub fn unroll(unit: &Unit, body: &mut [Stmt], runs: f64, repays: &impl Fn(f64, f64, f64) -> bool) {
+    for stmt in body {
+        let Stmt::Loop(repeat) = stmt else {
+            stmt.bodies_mut().iter_mut().for_each(|arm| unroll(unit, arm, runs, repays));
+            continue;
+        };
+        let trips = if matches!(repeat.style, Style::Lanes(_)) { 1.0 } else { work::trips(unit, repeat) };
+        unroll(unit, &mut repeat.body, runs * trips, repays);
+        let stays = |stmt: &Stmt| {
+            matches!(stmt, Stmt::Loop(Loop { style: Style::Rolled, .. }) | Stmt::Call(..) | Stmt::Barrier)
+        };
+        let simple =
+            repeat.style == Style::Rolled && repeat.trips.as_constant().is_some() && !any(&repeat.body, &mut { stays });
+        if simple && (trips == 1.0 || (trips <= 16.0 && repays(runs, trips, work::size(&repeat.body) as f64))) {
+            repeat.style = Style::Unrolled;
+        }
+    }
 }

@@ -1,0 +1,152 @@
+//! The back end for NVIDIA GPUs: kernels and a plan of launches, which run on a card or in a simulation of one.
+
+mod cuda;
+mod mapper;
+mod nest;
+mod report;
+pub(crate) mod simulation;
+mod span;
+mod staging;
+mod team;
+
+pub use cuda::{Card, Loaded};
+pub use report::{KernelReport, LoopReport, Reason, Role};
+pub use simulation::Simulation;
+
+use crate::emit::{Entry, Nans, Options, Routine, Target};
+use crate::ir::*;
+use crate::layout::Layout;
+use crate::plan::{self, Plan};
+use crate::{llvm, lower, threads};
+use mapper::Mapper;
+use rung_lang::{Cause, Program, Result};
+
+/// Words of private arrays in a function. Calls nest, and a thread's stack is small.
+const FUNCTION_WORDS: i64 = 32;
+/// Launches in one run.
+const LAUNCHES: u64 = 1 << 26;
+
+/// A checked program, planned for a GPU.
+pub struct Device {
+    unit: Unit,
+    plan: Plan<Kernel>,
+    functions: Vec<usize>,
+    layout: Layout,
+    host_loops: Vec<LoopReport>,
+}
+
+struct Kernel {
+    body: Vec<Stmt>,
+    parameters: Vec<Var>,
+    block: Var,
+    thread: Var,
+    report: KernelReport,
+}
+
+impl Device {
+    pub fn plan(program: &Program) -> Result<Device> {
+        Device::plan_with(program, span::LAUNCH)
+    }
+
+    /// Takes a launch to last as long as this many instructions of one thread. Tests set it low, to reach every
+    /// mapping with small programs.
+    pub fn plan_with(program: &Program, launch: f64) -> Result<Device> {
+        threads::install(|| {
+            let (mut unit, top) = lower::lower(program).map_err(|error| error.within(&program.sources))?;
+            let (mut plan, host_loops) = mapper::map(&mut unit, top, launch);
+            let functions = plan::called(&unit, plan.kernels.iter().map(|kernel| &kernel.body[..]));
+            let (mut layout, mut launches, mut total) = (Layout::default(), vec![0; plan.kernels.len()], 0);
+            for &function in &functions {
+                layout.place(&unit, &unit.functions[function].body);
+            }
+            plan.walk(&unit, &mut |kernel, _| {
+                (launches[kernel], total) = (launches[kernel] + 1, total + 1);
+                let refusal = || Cause::Limit.error(format!("this program would take over {LAUNCHES} launches"));
+                if total > LAUNCHES { Err(refusal().hint("use `--backend cpu`, or larger leaves")) } else { Ok(()) }
+            })?;
+            for (id, kernel) in plan.kernels.iter_mut().enumerate() {
+                kernel.report.shared_bytes = 4 * layout.place(&unit, &kernel.body) as u64;
+                (kernel.report.name, kernel.report.launches) = (kernel.entry(id).name(), launches[id]);
+            }
+            Ok(Device { unit, plan, functions, layout, host_loops })
+        })
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = &KernelReport> {
+        self.plan.kernels.iter().map(|kernel| &kernel.report)
+    }
+
+    pub fn host_loops(&self) -> &[LoopReport] {
+        &self.host_loops
+    }
+
+    pub fn launches(&self) -> u64 {
+        self.kernels().map(|kernel| kernel.launches).sum()
+    }
+
+    pub fn input_words(&self) -> usize {
+        self.unit.array(INPUT).words as usize
+    }
+
+    /// The card's memory that arrays, input and output take.
+    pub fn bytes(&self) -> u64 {
+        4 * (self.layout.words() as u64 + self.unit.array(INPUT).words as u64 + self.unit.array(OUTPUT).words as u64)
+    }
+
+    /// For `sm_80`.
+    pub fn ptx(&self) -> String {
+        self.ptx_with(Nans::Watched)
+    }
+
+    /// The plan's steps, as indented lines.
+    pub fn steps(&self) -> String {
+        self.plan.print(&self.unit, |id| {
+            let (kernel, name) = (&self.plan.kernels[id], |var: &Var| format!("i{}", var.0));
+            let arguments: Vec<String> = kernel.parameters.iter().map(name).collect();
+            format!(
+                "{}<<<{}, {}>>>({})",
+                kernel.report.name,
+                kernel.report.blocks,
+                kernel.report.threads,
+                arguments.join(", ")
+            )
+        })
+    }
+
+    /// The loop nests of all functions and kernels.
+    pub fn nests(&self) -> String {
+        let mut text = String::new();
+        for routine in self.routines() {
+            text += &routine.entry.name();
+            if let Entry::Threads { block, thread, .. } = routine.entry {
+                text += &format!(", in block i{} and thread i{}", block.0, thread.0);
+            }
+            text.push('\n');
+            self.unit.print(routine.body, 1, &mut text);
+        }
+        text
+    }
+
+    fn ptx_with(&self, nans: Nans) -> String {
+        let options = Options { target: Target::Ptx, nans, optimised: true };
+        let bytes = threads::install(|| llvm::code(&self.unit, &self.layout, &self.routines(), options));
+        String::from_utf8(bytes).expect("PTX is ASCII")
+    }
+
+    fn routines(&self) -> Vec<Routine<'_>> {
+        let kernels = self.plan.kernels.iter().enumerate();
+        let kernels = kernels.map(|(id, kernel)| Routine {
+            entry: kernel.entry(id),
+            parameters: &kernel.parameters,
+            body: &kernel.body,
+        });
+        self.functions.iter().map(|&id| plan::function_routine(&self.unit, id)).chain(kernels).collect()
+    }
+}
+
+impl Kernel {
+    fn entry(&self, kernel: usize) -> Entry {
+        let (threads, shared_words) = (self.report.threads, self.report.shared_bytes as i64 / 4);
+        Entry::Threads { kernel, block: self.block, thread: self.thread, threads, shared_words }
+    }
+}

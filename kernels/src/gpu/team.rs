@@ -1,0 +1,160 @@
+//! Statements for all threads of one block: parallel loops are shared out, the first thread does the rest, and
+//! barriers stand wherever one of these phases depends on another.
+
+use super::Mapper;
+use super::nest::{self, Nest};
+use super::report::Role;
+use super::span::{Level, TEAM};
+use crate::analysis::work;
+use crate::ir::*;
+use rustc_hash::FxHashMap;
+
+pub struct Team {
+    pub thread: Var,
+    pub threads: u32,
+    /// Arrays that all the threads use, and that do not outlive the kernel.
+    pub common: Vec<ArrayId>,
+    /// Locals of loops that only the first thread runs.
+    pub lone_locals: Vec<ArrayId>,
+    /// Each array touched since the last barrier, and whether it was written.
+    pending: FxHashMap<ArrayId, bool>,
+}
+
+impl Team {
+    pub fn new(unit: &mut Unit, threads: u32) -> Team {
+        let thread = unit.vars.given(Interval::below(threads.into()));
+        Team { thread, threads, common: Vec::new(), lone_locals: Vec::new(), pending: FxHashMap::default() }
+    }
+
+    /// Adds a barrier if statements depend on what other threads may still be doing.
+    fn enter(&mut self, body: &[Stmt], out: &mut Vec<Stmt>) {
+        let mut depends = has_call(body);
+        for stmt in body {
+            stmt.each_cell(&mut |cell, written| {
+                depends |= self.pending.get(&cell.array).is_some_and(|was| written || *was)
+            });
+        }
+        if depends {
+            self.settle(out);
+        }
+    }
+
+    fn phase(&mut self, body: Vec<Stmt>, out: &mut Vec<Stmt>) {
+        self.enter(&body, out);
+        for stmt in &body {
+            stmt.each_cell(&mut |cell, written| {
+                *self.pending.entry(cell.array).or_default() |= written && cell.array != OUTPUT
+            });
+        }
+        self.pending.remove(&OUTPUT);
+        let calls = has_call(&body);
+        out.extend(body);
+        if calls {
+            self.pending.clear();
+            out.push(Stmt::Barrier);
+        }
+    }
+
+    fn settle(&mut self, out: &mut Vec<Stmt>) {
+        if !std::mem::take(&mut self.pending).is_empty() {
+            out.push(Stmt::Barrier);
+        }
+    }
+}
+
+impl Mapper<'_> {
+    /// `runs` is how often the statements run in one launch, for the report.
+    pub(super) fn for_team(&mut self, team: &mut Team, body: Vec<Stmt>, runs: f64) -> Vec<Stmt> {
+        let (mut out, mut alone) = (Vec::new(), Vec::new());
+        for stmt in body {
+            if self.spans().together(&stmt, team.threads) < work::of_stmt(self.unit, &stmt) {
+                self.first_thread(team, std::mem::take(&mut alone), runs, &mut out);
+                self.together(team, stmt, runs, &mut out);
+            } else {
+                alone.push(stmt);
+            }
+        }
+        self.first_thread(team, alone, runs, &mut out);
+        out
+    }
+
+    fn first_thread(&mut self, team: &mut Team, body: Vec<Stmt>, runs: f64, out: &mut Vec<Stmt>) {
+        if !body.is_empty() {
+            self.draft.lone_work += runs * work::of(self.unit, &body);
+            self.draft.note_inside(self.unit, &body);
+            team.lone_locals.extend(work::locals_in(&body));
+            team.phase(nest::guarded(self.unit, -Form::from(team.thread), body), out);
+        }
+    }
+
+    fn together(&mut self, team: &mut Team, mut stmt: Stmt, runs: f64, out: &mut Vec<Stmt>) {
+        if let Stmt::Loop(repeat @ Loop { parallel: true, .. }) = stmt {
+            let level = Level::Block(team.threads);
+            for part in self.cut(repeat, 1.0, level, &mut team.common) {
+                let shared_out = self.share_out(team, part);
+                team.phase(shared_out, out);
+            }
+            return;
+        }
+        team.enter(std::slice::from_ref(&stmt), out);
+        let mut runs = runs;
+        match &mut stmt {
+            Stmt::Loop(repeat) => {
+                self.draft.note_serial(self.unit, repeat, Role::Barriers);
+                team.common.append(&mut repeat.locals);
+                runs *= work::trips(self.unit, repeat);
+            }
+            Stmt::Call(function, arguments) => {
+                *function = self.team_function(*function);
+                self.draft.lone_work += runs * self.lone_work[function];
+                arguments.push(team.thread.into());
+            }
+            _ => {}
+        }
+        // What is pending does not concern the statement, but stays pending if control passes no barrier inside it.
+        let before = std::mem::take(&mut team.pending);
+        let selector = if let Stmt::Mode(selector, _) = &stmt { Some((selector.array, false)) } else { None };
+        for arm in stmt.bodies_mut() {
+            team.pending.extend(selector);
+            *arm = self.for_team(team, std::mem::take(arm), runs);
+            team.settle(arm);
+        }
+        team.pending = selector.into_iter().chain(before).collect();
+        out.push(stmt);
+    }
+
+    fn share_out(&mut self, team: &Team, repeat: Loop) -> Vec<Stmt> {
+        let mut nest = Nest::of(self.unit, repeat);
+        self.draft.note_nest(self.unit, &nest, Role::Threads);
+        nest.hold_accumulators(self.unit);
+        let threads = i64::from(team.threads);
+        // A lone axis of varying length takes only the rounds that it needs.
+        let points = if let [axis] = &nest.axes[..] { axis.trips.clone() } else { nest.points(self.unit).into() };
+        let rounds = self.unit.vars.quotient(points + (threads - 1), threads);
+        let mut rounds = self.unit.new_loop(rounds, None);
+        let round = if rounds.trips.as_constant() == Some(1) { 0.into() } else { Form::from(rounds.counter) };
+        rounds.body = nest.at(self.unit, round * threads + team.thread);
+        vec![Stmt::Loop(rounds)]
+    }
+
+    /// A copy of a function for a whole block to call. It takes the thread's number last, and ends with a barrier.
+    fn team_function(&mut self, id: usize) -> usize {
+        if let Some(&copy) = self.team_functions.get(&id) {
+            return copy;
+        }
+        let (mut team, outer) = (Team::new(self.unit, TEAM), std::mem::take(&mut self.draft.lone_work));
+        let body = crate::plan::copy_of_function(self.unit, id);
+        let mut body = self.for_team(&mut team, body, 1.0);
+        team.settle(&mut body);
+        let lone_work = std::mem::replace(&mut self.draft.lone_work, outer);
+        self.give_storage(&mut body, &team, None, super::FUNCTION_WORDS);
+        let original = &self.unit.functions[id];
+        let function =
+            Function { parameters: [&original.parameters[..], &[team.thread]].concat(), body, work: original.work };
+        self.unit.functions.push(function);
+        let copy = self.unit.functions.len() - 1;
+        self.team_functions.insert(id, copy);
+        self.lone_work.insert(copy, lone_work);
+        copy
+    }
+}
