@@ -13,6 +13,8 @@ pub mod judge;
 pub mod limits;
 pub mod loops;
 pub mod machine;
+#[cfg(feature = "llvm")]
+pub mod measure;
 pub mod oracle;
 pub mod plot;
 pub mod score;

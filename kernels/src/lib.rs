@@ -14,6 +14,7 @@
 
 mod analysis;
 mod emit;
+pub mod energy;
 pub mod gpu;
 mod host;
 mod ir;

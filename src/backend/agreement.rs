@@ -19,7 +19,8 @@ pub struct Agreement {
 }
 
 /// An error of cause `Mismatch` names the first word on which a back end differs.
-pub fn compare(subject: &Subject) -> Result<Agreement> {
+/// With `only`, that back end must run; otherwise those on the host do, if they can.
+pub fn compare(subject: &Subject, only: Option<Backend>) -> Result<Agreement> {
     let (load, word) = (Workload::of(subject)?, subject.word().unwrap_or(Word::I32));
     if load.inputs.max(load.outputs) > MOST_WORDS {
         return Ok(Agreement::default());
@@ -28,9 +29,9 @@ pub fn compare(subject: &Subject) -> Result<Agreement> {
     let expected: Vec<_> = inputs.par_iter().map(|input| oracle::interpret(subject, word, input)).collect();
     let stopped = expected.iter().filter(|outcome| outcome.is_err()).count();
     let mut agreement = Agreement { backends: Vec::new(), inputs: INPUTS, stopped };
-    'backends: for backend in Backend::on_host() {
+    'backends: for backend in if only.is_some() { only.as_slice() } else { Backend::on_host() } {
         let program = match backend.prepare(subject, word) {
-            Err(error) if matches!(error.cause, Cause::Limit | Cause::Unsupported) => continue,
+            Err(error) if only.is_none() && matches!(error.cause, Cause::Limit | Cause::Unsupported) => continue,
             program => program?,
         };
         for (input, expected) in inputs.iter().zip(&expected) {

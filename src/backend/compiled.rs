@@ -2,27 +2,43 @@
 
 use super::{Backend, Executable};
 use crate::Subject;
+use rung_kernels::gpu::{Card, Device, Simulation};
 use rung_kernels::{Host, Outcome};
 use rung_lang::{Cause, Program, Result, Word};
 use std::borrow::Cow;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
-struct Compiled<'a, F> {
+type Run = dyn Fn(&[u32], &AtomicU64) -> Result<Outcome> + Sync;
+
+struct Compiled<'a> {
     subject: &'a Subject,
     word: Word,
-    run: F,
+    run: Box<Run>,
 }
 
-pub fn prepare(_backend: Backend, subject: &Subject, word: Word) -> Result<Box<dyn Executable + '_>> {
-    Ok(on_host(subject, word, Host::compile(&*program(subject, word)?)?))
+pub fn prepare(backend: Backend, subject: &Subject, word: Word) -> Result<Box<dyn Executable + '_>> {
+    let program = program(subject, word)?;
+    let run: Box<Run> = match backend {
+        Backend::Cuda => {
+            let loaded = Mutex::new(Card::open()?.load(Device::plan(&program)?)?);
+            Box::new(move |input, _| loaded.lock().expect("no run panics").run(input))
+        }
+        Backend::CudaSim => {
+            let simulation = Simulation::new(Device::plan(&program)?)?;
+            Box::new(move |input, progress| simulation.run(input, 0, progress))
+        }
+        _ => return Ok(on_host(subject, word, Host::compile(&program)?)),
+    };
+    Ok(Box::new(Compiled { subject, word, run }))
 }
 
 pub fn on_host(subject: &Subject, word: Word, host: Host) -> Box<dyn Executable + '_> {
-    Box::new(Compiled { subject, word, run: move |input: &[u32], progress: &AtomicU64| host.run(input, progress) })
+    Box::new(Compiled { subject, word, run: Box::new(move |input, progress| host.run(input, progress)) })
 }
 
 /// A trace names no word of its own.
-fn program(subject: &Subject, word: Word) -> Result<Cow<'_, Program>> {
+pub fn program(subject: &Subject, word: Word) -> Result<Cow<'_, Program>> {
     let mut program = subject.program()?;
     if program.word != word {
         program.to_mut().word = word;
@@ -30,7 +46,7 @@ fn program(subject: &Subject, word: Word) -> Result<Cow<'_, Program>> {
     Ok(program)
 }
 
-impl<F: Fn(&[u32], &AtomicU64) -> Result<Outcome> + Sync> Executable for Compiled<'_, F> {
+impl Executable for Compiled<'_> {
     fn run(&self, input: &[u32], progress: &AtomicU64) -> Result<Vec<u32>> {
         match (self.run)(input, progress)? {
             Outcome::Finished(output) => Ok(output),

@@ -4,7 +4,7 @@ mod agreement;
 #[cfg(feature = "llvm")]
 mod choice;
 #[cfg(feature = "llvm")]
-mod compiled;
+pub(crate) mod compiled;
 mod interpreted;
 mod workload;
 
@@ -67,7 +67,8 @@ impl Backend {
         match self {
             Backend::Interp => interpreted::prepare(subject, word),
             #[cfg(feature = "llvm")]
-            Backend::Cpu => compiled::prepare(self, subject, word),
+            _ => compiled::prepare(self, subject, word),
+#[cfg(not(feature = "llvm"))]
             _ => Err(Cause::Usage
                 .error(format!("this build has no `{}` back end", self.name()))
                 .hint("build with `--features llvm`, or use `--backend interp`")),

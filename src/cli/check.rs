@@ -18,6 +18,9 @@ pub struct Check {
     /// Expand the program as given, however long that takes, instead of small instances of it
     #[arg(long)]
     full: bool,
+    /// Compare this back end with the reference: interp, cpu, cuda or cuda-sim [default: interp and cpu]
+    #[arg(long, value_parser = |name: &str| backend::Backend::named(name).ok_or("expected interp, cpu, cuda or cuda-sim"))]
+    backend: Option<backend::Backend>,
 }
 
 /// Steps that take a few seconds to expand. A smaller instance is given a tenth of them.
@@ -51,7 +54,7 @@ impl Check {
         let subjects = if is_whole { std::slice::from_ref(&entry.subject) } else { &smaller[..] };
         let comparisons =
             subjects.iter().map(|subject| compare(&*subject.program()?, model)).collect::<Result<Vec<_>>>()?;
-        let agreements = subjects.iter().map(backend::compare).collect::<Result<Vec<_>>>()?;
+        let agreements = subjects.iter().map(|subject| backend::compare(subject, self.backend)).collect::<Result<Vec<_>>>()?;
         let compared = || subjects.iter().zip(&comparisons).zip(&agreements);
         let json = || {
             let instances = compared().map(|((subject, comparison), agreement)| {

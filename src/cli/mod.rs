@@ -6,6 +6,7 @@ mod dmd;
 mod expand;
 mod judge;
 mod lower;
+mod measure;
 mod options;
 mod output;
 mod progress;
@@ -35,6 +36,7 @@ enum Command {
     Expand(expand::Expand),
     Run(run::Run),
     Lower(lower::Lower),
+Measure(measure::Measure),
     Judge(judge::Judge),
     Board(board::Board),
     Dmd(dmd::Dmd),
@@ -56,6 +58,7 @@ pub fn main() -> ExitCode {
         Command::Expand(command) => command.run(output),
         Command::Run(command) => command.run(output),
         Command::Lower(command) => command.run(output),
+Command::Measure(command) => command.run(output),
         Command::Judge(command) => command.run(output),
         Command::Board(command) => command.run(output),
         Command::Dmd(command) => command.run(output),

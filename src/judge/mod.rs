@@ -38,6 +38,18 @@ pub struct Verdict {
     pub score: Score,
     pub scoring_time: Duration,
     pub judging_time: Duration,
+    pub gpu: Option<GpuFigures>,
+}
+
+/// One run on a card, as `rung measure` finds it.
+#[derive(Clone, Debug)]
+pub struct GpuFigures {
+    pub card: String,
+    pub is_a100: bool,
+    /// Above idle.
+    pub millijoules: f64,
+    pub milliseconds: f64,
+    pub details: serde_json::Value,
 }
 
 /// A program that fails its task has a verdict. An error means that there is none.
@@ -75,7 +87,7 @@ pub fn judge(entry: &Entry, options: &Options, progress: &Progress) -> Result<Ve
         let message = format!("{correct} of {total} are correct, and the band of {band} needs {}", band.needed(total));
         failure = Some(Cause::Task.error(message));
     }
-    Ok(Verdict { task, word, failure, band, findings, score, scoring_time, judging_time: start.elapsed() })
+    Ok(Verdict { task, word, failure, band, findings, score, scoring_time, gpu: None, judging_time: start.elapsed() })
 }
 
 impl Verdict {

@@ -99,17 +99,29 @@ impl Report<'_> {
                 ("Active processors", score.processors().to_string()),
             ]);
         }
-        let measured = [
-            ("A100 energy", NONE.to_owned()),
-            ("A100 time", NONE.to_owned()),
+        let ([a100_energy, a100_time], [energy, time]) = (self.on_card(true), self.on_card(false));
+        let mut measured = vec![
+            ("A100 energy", a100_energy),
+            ("A100 time", a100_time),
             ("Time to score", format!("{} s", two_figures(self.verdict.scoring_time.as_secs_f64()))),
             ("Time to judge", format!("{} s", two_figures(self.verdict.judging_time.as_secs_f64()))),
         ];
+        if let Some(gpu) = &self.verdict.gpu {
+            measured.insert(2, ("Card", format!("{}: {energy} above idle, and {time}", gpu.card)));
+        }
         format!(
             "## Modelled\n\nFor one run. data.json has the exact values.\n\n{}\n## Measured\n\n{}",
             list(&facts),
             list(&measured)
         )
+    }
+
+    /// The measured energy and time, with their units.
+    fn on_card(&self, only_a100: bool) -> [String; 2] {
+        match self.verdict.gpu.as_ref().filter(|gpu| gpu.is_a100 || !only_a100) {
+            Some(gpu) => [format!("{} mJ", two_figures(gpu.millijoules)), format!("{} ms", two_figures(gpu.milliseconds))],
+            None => [NONE; 2].map(String::from),
+        }
     }
 
     /// Energy and time, with their units.
@@ -212,6 +224,7 @@ impl Report<'_> {
         data["scoring_seconds"] = self.verdict.scoring_time.as_secs_f64().into();
         data["judging_seconds"] = self.verdict.judging_time.as_secs_f64().into();
         data["hardware"] = hardware().into();
+data["gpu"] = json!(self.verdict.gpu.as_ref().map(|gpu| &gpu.details));
         data["commands"] = json!(self.commands());
         data["buffers"] = self.buffers().iter().map(buffer).collect();
         format!("{data:#}\n")
@@ -235,9 +248,9 @@ impl Report<'_> {
             &format!("{model} time"),
             "Link",
         ]);
-        let (date, name) = (&self.time[..10], markdown(&self.record.name));
+        let (date, name, a100) = (&self.time[..10], markdown(&self.record.name), self.on_card(true).join(" | "));
         markdown_table("<>>>>><", &[heading])
-            + &format!("| {date} | {accuracy} | {NONE} | {NONE} | {energy} | {time} | [{name}](report.md) |\n")
+            + &format!("| {date} | {accuracy} | {a100} | {energy} | {time} | [{name}](report.md) |\n")
     }
 
     fn hashes(&self) -> String {

@@ -31,7 +31,7 @@ pub struct LoopReport {
     pub serial: Option<Reason>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     /// A thread for each iteration, over many blocks.
     Grid,

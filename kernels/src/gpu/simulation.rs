@@ -47,8 +47,9 @@ struct Run<'a> {
 }
 
 impl Simulation {
-    pub fn new(device: Device) -> Simulation {
-        Simulation { device, code: Variants::new() }
+    pub fn new(device: Device) -> Result<Simulation> {
+        let simulation = Simulation { device, code: Variants::new() };
+        threads::install(|| simulation.code(Nans::Watched).map(drop)).map(|()| simulation)
     }
 
     /// `seed` fixes the order of blocks and threads.
@@ -60,16 +61,20 @@ impl Simulation {
         })
     }
 
-    fn attempt(&self, input: &[u32], nans: Nans, seed: u64, progress: &AtomicU64) -> Result<Attempt> {
+    fn code(&self, nans: Nans) -> Result<&Jit> {
         let Device { unit, plan, layout, .. } = &self.device;
-        let jit = self.code.get(nans, || {
+        self.code.get(nans, || {
             let heavy = |kernel: &Kernel| {
                 kernel.report.work * kernel.report.launches as f64 > 5e4 * work::size(&kernel.body) as f64
             };
             let any_heavy = plan.kernels.iter().any(heavy);
             let optimised = self.device.functions.iter().map(|_| any_heavy).chain(plan.kernels.iter().map(heavy));
             Jit::new(unit, layout, &self.device.routines().into_iter().zip(optimised).collect::<Vec<_>>(), nans)
-        })?;
+        })
+    }
+
+    fn attempt(&self, input: &[u32], nans: Nans, seed: u64, progress: &AtomicU64) -> Result<Attempt> {
+        let (Device { unit, plan, layout, .. }, jit) = (&self.device, self.code(nans)?);
         let (mut arena, mut output) = (layout.arena(unit)?, run::output(unit)?);
         let memory = Memory(arena.words().as_mut_ptr(), input.as_ptr(), output.as_mut_ptr());
         let mut run = Run { jit, memory, random: Pcg64Mcg::seed_from_u64(seed), stacks: Vec::new() };
@@ -165,7 +170,7 @@ mod tests {
             let run = |mut removed: isize| {
                 let mut device = Device::plan_with(&program, launch).unwrap();
                 device.plan.kernels.iter_mut().for_each(|kernel| remove_barrier(&mut kernel.body, &mut removed));
-                (removed < 0, Simulation::new(device).run(&Vec::from_iter(1..=4096), 0, &0.into()).unwrap())
+                (removed < 0, Simulation::new(device).unwrap().run(&Vec::from_iter(1..=4096), 0, &0.into()).unwrap())
             };
             let expected = crate::Host::compile(&program).unwrap().run(&Vec::from_iter(1..=4096), &0.into()).unwrap();
             assert!(run(isize::MAX).1 == expected);

@@ -15,6 +15,8 @@ pub const COMPILATION: f64 = 2e5;
 const LATENCY: f64 = 3.0;
 /// Words of private arrays that a vector loop may take, with all its lanes.
 const PRIVATE_WORDS: i64 = 1 << 20;
+/// Lanes scattered over a larger array miss the cache, unless they are few and each moves on slowly.
+const CACHE_WORDS: i64 = 1 << 20;
 
 /// What is done to one loop, and to each loop directly inside it.
 #[derive(Clone, Default)]
@@ -35,6 +37,7 @@ pub enum Way {
 pub struct Processor {
     pub lanes: u32,
     pub registers: u32,
+    pub cores: u32,
 }
 
 impl Processor {
@@ -50,6 +53,8 @@ struct Nest<'a> {
     trips: f64,
     parallel: bool,
     in_step: bool,
+    /// Worth sharing among threads even once it is vectorised.
+    heavy: bool,
     local_words: i64,
     /// The distinct cells that its own statements touch, and whether each is written.
     cells: Vec<(&'a Cell, bool)>,
@@ -67,6 +72,8 @@ struct Outside<'a> {
     jam: Option<(&'a Loop, u32)>,
     /// Copies of the code, for remainders.
     copies: f64,
+    /// No loop further in will be shared among threads.
+    threaded: bool,
 }
 
 struct Search<'a> {
@@ -79,7 +86,7 @@ struct Search<'a> {
 pub fn choose(unit: &Unit, repeat: &Loop, runs: f64, processor: Processor) -> Choice {
     let mut search = Search { unit, processor, depths: Default::default() };
     let nest = search.survey(repeat, &mut Vec::new());
-    search.best(&nest, Outside { runs, lanes: None, jam: None, copies: 1.0 }).1
+    search.best(&nest, Outside { runs, lanes: None, jam: None, copies: 1.0, threaded: false }).1
 }
 
 impl<'a> Search<'a> {
@@ -92,6 +99,7 @@ impl<'a> Search<'a> {
             trips: work::trips(unit, repeat),
             parallel: dependence::is_parallel(unit, repeat),
             in_step: tile::runs_in_step(unit, repeat),
+            heavy: work::trips(unit, repeat) * work::of(unit, &repeat.body) > 1e7,
             local_words: work::local_words(unit, repeat),
             cells: Vec::new(),
             arithmetic: 0.0,
@@ -156,14 +164,21 @@ impl<'a> Search<'a> {
             Way::Lanes(count) => outside.lanes.insert((nest.repeat, count)).1,
             Way::Jam(count) => outside.jam.insert((nest.repeat, count)).1,
         };
-        outside.runs *= (nest.trips / f64::from(together)).ceil();
+        let steps = (nest.trips / f64::from(together)).ceil();
+        let shared = nest.parallel && nest.heavy && !outside.threaded && nest.repeat.only_child().is_none();
+        outside.threaded |= nest.parallel && steps > 1.0 || matches!(way, Way::Lanes(_));
+        outside.runs *= steps;
         if together > 1 && nest.repeat.trips.as_constant().is_none_or(|trips| trips % i64::from(together) != 0) {
             outside.copies *= 2.0;
         }
         let (inner, choices): (Vec<f64>, _) = nest.inner.iter().map(|inner| self.best(inner, outside)).unzip();
         let (cycles, size) = self.iteration(nest, outside);
-        let own = 2.0 * entries + outside.runs * cycles + COMPILATION * outside.copies * (size + 4.0);
-        (own + inner.iter().sum::<f64>(), Choice { way, inner: choices })
+        let control = if steps > 1.0 { 2.0 * entries + 0.5 * outside.runs } else { 0.0 };
+        let own = control + outside.runs * cycles + COMPILATION * outside.copies * (size + 4.0);
+        // Fewer and longer steps leave some cores idle at the end.
+        let cores = f64::from(self.processor.cores);
+        let idle = if shared { (steps / cores).ceil() * cores / steps } else { 1.0 };
+        (idle * (own + inner.iter().sum::<f64>()), Choice { way, inner: choices })
     }
 
     /// The cycles and the instructions of a loop's own statements.
@@ -178,15 +193,17 @@ impl<'a> Search<'a> {
         for &(cell, written) in &nest.cells {
             let differs = |repeat| inside(cell, repeat) || vars.follows(&cell.offset, repeat.counter);
             let copies = if outside.jam.is_some_and(|(repeat, _)| differs(repeat)) { jammed } else { 1.0 };
-            let steady = nest.inner.is_empty() && !differs(nest.repeat);
+            let stride =
+                outside.lanes.map(|(repeat, _)| (vars.stride(&cell.offset, repeat.counter), inside(cell, repeat)));
+            // LLVM keeps only plain vectors in registers across a loop.
+            let plain = matches!(stride, None | Some((Some(0), _) | (Some(1), false)));
+            let steady = nest.inner.is_empty() && !differs(nest.repeat) && (plain || !written);
             if steady && written {
                 held += copies * registers;
             }
             if steady || (self.unit.array(cell.array).words == 1 && self.depths.contains_key(&cell.array)) {
                 continue;
             }
-            let stride =
-                outside.lanes.map(|(repeat, _)| (vars.stride(&cell.offset, repeat.counter), inside(cell, repeat)));
             let accesses = match stride {
                 None | Some((Some(0), false)) => 1.0,
                 // A length that is no power of two is moved in pieces.
@@ -195,15 +212,19 @@ impl<'a> Search<'a> {
                 }
                 Some((Some(stride @ 2..=SPACED), false)) => 2.0 * registers * stride as f64,
                 Some(_) => {
-                    size += copies * 2.0 * registers;
-                    2.5 * f64::from(lanes)
+                    size += copies * f64::from(lanes) / 2.0;
+                    let streams =
+                        vars.stride(&cell.offset, nest.repeat.counter).is_some_and(|stride| stride.abs() < 16);
+                    let misses = self.unit.array(cell.array).words > CACHE_WORDS
+                        && (!streams || copies * f64::from(lanes) > 32.0);
+                    f64::from(lanes) * if misses { 10.0 } else { 2.5 }
                 }
             };
             *(if written { &mut stores } else { &mut loads }) += copies * accesses;
         }
         let spilled = (held - f64::from(self.processor.registers) * 0.7).max(0.0);
         let (memory, arithmetic) = (0.5 * loads + stores + 2.0 * spilled, nest.arithmetic * registers * jammed);
-        let cycles = 0.5 + memory.max(arithmetic) + 0.5 * memory.min(arithmetic);
+        let cycles = memory.max(arithmetic) + 0.5 * memory.min(arithmetic);
         (if nest.parallel || !nest.inner.is_empty() { cycles } else { cycles.max(LATENCY) }, size)
     }
 }

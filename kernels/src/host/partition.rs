@@ -49,7 +49,13 @@ pub fn partition(unit: &mut Unit, mut top: Loop, thresholds: Thresholds) -> (Pla
     let (lanes, registers) = crate::llvm::host_vectors();
     let calls: Vec<f64> = work::calls(unit, &top.body).iter().map(|calls| calls * thresholds.runs).collect();
     let prepare = |unit: &mut Unit, scope: &mut Loop, runs| {
-        vectorise::vectorise(unit, &mut scope.body, &mut scope.locals, runs, Processor { lanes, registers });
+        vectorise::vectorise(
+            unit,
+            &mut scope.body,
+            &mut scope.locals,
+            runs,
+            Processor { lanes, registers, cores: crate::threads::count() as u32 },
+        );
         let repays =
             |runs: f64, trips: f64, size: f64| trips * size <= UNROLLED_SIZE && 4.0 * runs >= COMPILATION * size;
         transform::tile::unroll(unit, &mut scope.body, runs, &repays);

@@ -81,9 +81,9 @@ fn choose(unit: &Unit, repeat: &Loop, policy: Policy) -> Option<(Groups, Owners)
 fn groups(unit: &Unit, repeat: &Loop, graph: &DiGraph<(), bool>, policy: Policy) -> Groups {
     let mut components = petgraph::algo::kosaraju_scc(graph);
     components.reverse();
-    let kind = |members: &[petgraph::graph::NodeIndex]| match members {
-        &[only] if !graph.contains_edge(only, only) => Kind::Parallel,
-        &[only] => {
+    let kind = |members: &[petgraph::graph::NodeIndex]| match *members {
+        [only] if !graph.contains_edge(only, only) => Kind::Parallel,
+        [only] => {
             let alone = Loop { body: vec![repeat.body[only.index()].clone()], ..repeat.header() };
             let heavy = !policy.keeps_tiling || work::of(unit, &alone.body) >= 16.0 * LEAST_GAIN;
             if heavy && interchange::exchangeable(unit, &alone).is_some() { Kind::Hoistable } else { Kind::Serial }

@@ -22,11 +22,10 @@ fn examples_equal_the_reference() {
 }
 
 #[test]
-fn random_nests_equal_the_reference() {
+fn random_schedules_equal_the_reference() {
     let (mut stopped, mut vectorised, mut threaded) = (0, 0, 0);
-    for seed in seeds(150) {
-        let text = nests::schedule(seed);
-        let (host, stops) = host_agrees(&schedule(&text), EAGER, &format!("seed {seed}\n{text}"));
+    for (subject, label) in random_schedules(120) {
+        let (host, stops) = host_agrees(&subject, EAGER, &label);
         stopped += stops;
         vectorised += usize::from(host.vector_loops() > 2);
         threaded += usize::from(host.parallel_kernels() > 2);

@@ -1,16 +1,17 @@
 //! The compiled back ends against the reference interpreter.
 
+mod energy;
+mod gpu;
 mod host;
 mod nests;
 
 use crate::common;
+use crate::generator;
 use crate::interpreter::awkward_cells;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use rung::kernels::Outcome;
-use rung::lang::Op;
-use rung::lang::source::Span;
-use rung::oracle::{self, Observer, Preview, Step};
+use rung::oracle;
 use rung::{Program, Result, Settings, Source, Subject, Word};
 
 /// Every example, at sizes that leave remainders and that make recursion real.
@@ -56,23 +57,17 @@ fn seeds(count: u64) -> std::ops::Range<u64> {
 }
 
 fn input_words(subject: &Subject) -> usize {
-    struct Count(usize);
-    impl Observer for Count {
-        fn step(&mut self, step: &Step) -> Result<()> {
-            self.0 += usize::from(matches!(step.op, Op::Recv | Op::Input));
-            Ok(())
-        }
-        fn skip(&mut self, words: u64, _: Span) -> Result<()> {
-            self.0 += words as usize;
-            Ok(())
-        }
-        fn choose(&mut self, _: u64, _: usize, _: Preview) -> Result<usize> {
-            Ok(0)
-        }
-    }
-    let mut count = Count(0);
-    subject.expand(&mut count).unwrap();
-    count.0
+    rung::counts(subject).unwrap().input_words().try_into().unwrap()
+}
+
+/// Schedules from both generators: one that reaches the whole language, and one that makes deep loop nests.
+fn random_schedules(count: u64) -> impl Iterator<Item = (Subject, String)> {
+    let texts = |seed: u64| {
+        let options = generator::Options { word: Some(Word::ALL[seed as usize % 3]), modes: true };
+        [nests::schedule(seed), generator::schedule(seed, options)]
+            .map(|text| (schedule(&text), format!("seed {seed}\n{text}")))
+    };
+    seeds(count).flat_map(texts)
 }
 
 /// Compares on ordinary numbers, and then on subnormals, infinities, NaNs and zeros. Counts the runs that stop.

@@ -1,0 +1,71 @@
+use super::judge::DataChoice;
+use super::options::Input;
+use super::output::Output;
+use rung::Result;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Measure the time and the energy above idle of one run on a GPU
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  rung measure schedules/mnist/original.rung --report submission")]
+pub struct Measure {
+    #[command(flatten)]
+    program: Input,
+    /// The input words [default: the first draw of an MNIST task, or else random numbers]
+    #[arg(short, long, value_name = "FILE", conflicts_with = "report")]
+    input: Vec<PathBuf>,
+    /// Judge on the card too, and write the submission into this folder with the figures
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
+    /// The length of each of the three windows. The protocol's is 20, and a shorter one is less exact
+    #[arg(long, value_name = "SECONDS", default_value_t = 20, conflicts_with = "report")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=600))]
+    window: u16,
+    #[command(flatten)]
+    data: DataChoice,
+}
+
+impl Measure {
+    #[cfg(not(feature = "llvm"))]
+    pub fn run(self, _: Output) -> Result<ExitCode> {
+        Err(super::lower::needs_llvm())
+    }
+
+    #[cfg(feature = "llvm")]
+    pub fn run(self, output: Output) -> Result<ExitCode> {
+        use super::{output::table, progress};
+        use rung::figures::two_figures;
+        use rung::{backend::Backend, judge, measure, words::Coding};
+
+        let entry = self.program.entry_with(Default::default())?;
+        let (word, card) = (super::lower::word_of(&entry.subject)?, rung::kernels::gpu::Card::open()?);
+        let options = judge::Options { backend: Some(Backend::Cuda), data: self.data.data(), ..Default::default() };
+        let mut verdict = None;
+        if let Some(folder) = &self.report {
+            std::fs::create_dir_all(folder).map_err(|error| rung::files::failure("create", folder, &error))?;
+            let judged = verdict.insert(progress::showing(|progress| judge::judge(&entry, &options, progress))?);
+            judged.failure.take().map_or(Ok(()), Err)?;
+        }
+        let input = match &self.input[..] {
+            [] => measure::typical_input(&entry, word, &options.data)?,
+            files => files.iter().map(|path| Coding { word, raw: false }.read(path)).collect::<Result<Vec<_>>>()?.concat(),
+        };
+        let measured = progress::showing(|_| measure::measure(&card, &entry, word, &input, self.window.into()))?;
+        let figures = measure::figures(&measured);
+        if let Some((folder, mut verdict)) = self.report.zip(verdict) {
+            verdict.gpu = Some(figures.clone());
+            judge::write_report(&folder, &entry, &verdict)?;
+        }
+        let (median, milli) = (measured.median, |value: f64| two_figures(1e3 * value));
+        let windows: Vec<_> = measured.windows.iter().map(|window| milli(window.net_joules)).collect();
+        let rows = [
+            ("card", measured.card.clone()),
+            ("time", format!("{} ms", milli(median.seconds))),
+            ("energy", format!("{} mJ above idle", milli(median.net_joules))),
+            ("gross", format!("{} mJ, with idle at {:.0} W", milli(median.gross_joules), median.idle_watts)),
+            ("windows", format!("{} mJ, over {} s each", windows.join(", "), self.window)),
+            ("sensor", format!("{} J for 10^12 operations of a known load", two_figures(measured.known))),
+        ];
+        output.print(|| figures.details, || table("<<", &rows.map(|(name, value)| vec![name.to_owned(), value])))
+    }
+}

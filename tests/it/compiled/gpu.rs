@@ -1,0 +1,162 @@
+use super::*;
+use rayon::prelude::*;
+use rung::backend::Backend;
+use rung::judge::Entry;
+use rung::kernels::gpu::{Device, Role, Simulation};
+use rung::tasks::mnist::{Data, Draws, Tier};
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+/// Makes launches look cheap, so that small programs are mapped as large ones are.
+const CHEAP_LAUNCH: f64 = 4.0;
+
+/// Gives the roles that loops were given.
+fn simulation_agrees(subject: &Subject, device: Device, label: &str) -> Vec<Role> {
+    let roles = device
+        .kernels()
+        .flat_map(|kernel| &kernel.loops)
+        .chain(device.host_loops())
+        .map(|report| report.role)
+        .collect();
+    let simulation = Simulation::new(device).unwrap();
+    agrees(subject, label, |input| simulation.run(input, input.len() as u64, &0.into()));
+    roles
+}
+
+#[test]
+fn examples_equal_the_reference_in_simulation() {
+    for (name, parameters) in EXAMPLES {
+        let subject = example(name, parameters);
+        for device in [Device::plan(program(&subject)), Device::plan_with(program(&subject), CHEAP_LAUNCH)] {
+            simulation_agrees(&subject, device.unwrap(), &format!("{name} {parameters:?}"));
+        }
+    }
+}
+
+#[test]
+fn random_schedules_equal_the_reference_in_simulation() {
+    let mut roles = HashSet::new();
+    for (at, (subject, label)) in random_schedules(120).enumerate() {
+        let device = Device::plan_with(program(&subject), [CHEAP_LAUNCH, 30.0, 120.0, 1e4][at / 6 % 4]).unwrap();
+        roles.extend(simulation_agrees(&subject, device, &label));
+    }
+    let wanted = [Role::Grid, Role::Blocks, Role::Threads, Role::Barriers, Role::Inside, Role::Host];
+    assert!(wanted.iter().all(|role| roles.contains(role)), "{roles:?}");
+}
+
+#[test]
+fn tiled_products_with_margins_equal_the_interpreter() {
+    let batched = "word f32\nmem A[3, 40, 37]; mem B[50, 37]; mem C[3, 50, 40]; input A, B, C\n\
+        for b in 0..3 { for k in 36..-1 by -1 { for i in 0..40 { C[b, .., i] -= A[b, i, k] * B[.., k] } } }\noutput C";
+    for subject in [example("naive", &[("n", 530)]), example("panel", &[("n", 301)]), schedule(batched)] {
+        let (device, word) = (Device::plan_with(program(&subject), CHEAP_LAUNCH).unwrap(), subject.word().unwrap());
+        assert!(device.kernels().flat_map(|kernel| &kernel.loops).any(|report| report.role == Role::Tiles));
+        let mut random = Pcg64::seed_from_u64(2);
+        let input: Vec<u32> = (0..device.input_words()).map(|_| random.random::<f32>().to_bits()).collect();
+        let expected = Backend::Interp.prepare(&subject, word).unwrap().run(&input, &0.into()).unwrap();
+        assert!(Simulation::new(device).unwrap().run(&input, 0, &0.into()).unwrap() == Outcome::Finished(expected));
+    }
+}
+
+#[test]
+fn the_original_learner_takes_few_launches_and_equals_the_interpreter_at_full_size() {
+    let subject = open("schedules/mnist/original.rung", &[]);
+    let device = Device::plan(program(&subject)).unwrap();
+    assert!(device.launches() <= 100, "{}", device.launches());
+    let images =
+        program(&subject).parameters.iter().find(|parameter| &*parameter.name == "train").unwrap().value.to_string();
+    let over_images = |report: &&rung::kernels::gpu::LoopReport| report.trips.to_string() == images;
+    let features = device.kernels().find(|kernel| kernel.work > 1e8).unwrap();
+    assert!(matches!(features.loops.iter().find(over_images).unwrap().role, Role::Grid | Role::Blocks));
+
+    let Some(folder) = common::shared("mnist") else { return };
+    let (tape, _) = Draws::new(Tier::Original, &Data { folder: Some(folder), ..Data::default() }).unwrap().draw(0);
+    let run = |backend: Backend| backend.prepare(&subject, Word::F32).unwrap().run(&tape, &0.into()).unwrap();
+    let expected = run(Backend::Interp);
+    assert!(run(Backend::CudaSim) == expected && run(Backend::Cpu) == expected);
+}
+
+#[test]
+fn a_large_product_has_many_threads_and_shared_tiles() {
+    for name in ["naive", "panel", "halving"] {
+        let device = Device::plan(program(&example(name, &[("n", 4096)]))).unwrap();
+        let product = device.kernels().find(|kernel| kernel.work > 1e11).unwrap();
+        assert!(product.blocks * u64::from(product.threads) >= 65_536 && product.shared_bytes > 0, "{product:?}");
+        assert!(device.launches() <= 5 && device.ptx().contains("ld.shared"), "{name}");
+    }
+}
+
+#[test]
+fn the_explanation_names_the_dependence_that_keeps_a_loop_serial() {
+    let (status, json) = common::rung_json(&["lower", "schedules/examples/ldl.rung", "-p", "n=256", "--explain"]);
+    let kernels = json["kernels"].as_array().unwrap().iter().flat_map(|kernel| kernel["loops"].as_array().unwrap());
+    let loops: Vec<_> = kernels.chain(json["host_loops"].as_array().unwrap()).collect();
+    let at = |line: u64| *loops.iter().find(|report| report["line"] == line).unwrap();
+    assert_eq!((status, &at(12)["dependence"], &at(12)["role"]), (0, &"A".into(), &"barriers".into()));
+    assert_eq!((&at(14)["parallel"], &at(14)["role"]), (&true.into(), &"threads".into()));
+    assert_eq!((&at(6)["dependence"], &at(6)["role"]), (&"A".into(), &"inside".into()));
+}
+
+/// Every schedule that has a manifest or is an example, at its own size, and the examples again at a large one.
+fn all_programs() -> Vec<(String, Subject)> {
+    let files = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().map(|file| file.unwrap().path());
+    let is_entry = |path: &PathBuf| {
+        path.extension().is_some_and(|ending| ending == "yaml") || path.parent().unwrap().ends_with("examples")
+    };
+    let paths = files(common::repository("schedules")).flat_map(files).filter(is_entry);
+    let own = paths.map(|path| (path.display().to_string(), Entry::open(&path, Default::default()).unwrap().subject));
+    let large =
+        [("naive", 4096), ("panel", 4096), ("halving", 4096), ("fft", 1 << 20), ("bitonic", 1 << 14), ("ldl", 2048)];
+    let large = large.map(|(name, n)| (format!("{name} at {n}"), example(name, &[("n", n)])));
+    own.chain(large)
+        .chain([("strassen at 512".to_owned(), example("strassen", &[("n", 512), ("leaf", 128)]))])
+        .collect()
+}
+
+#[test]
+fn every_example_and_entry_assembles_without_fusing_flushing_or_spilling() {
+    let ptxas = std::env::var_os("PTXAS").unwrap_or("ptxas".into());
+    let present = std::process::Command::new(&ptxas).arg("--version").output().is_ok();
+    if !present {
+        assert!(std::env::var_os("CI").is_none(), "ptxas is missing");
+        std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ptxas is missing; scripts/test installs it\n")
+            .unwrap();
+    }
+    all_programs().into_par_iter().for_each(|(name, subject)| {
+        let device = Device::plan(&subject.program().unwrap()).unwrap();
+        let total = |part: fn(&rung::kernels::gpu::KernelReport) -> f64| -> f64 {
+            device.kernels().map(|kernel| part(kernel) * kernel.launches as f64).sum()
+        };
+        let (work, lone) = (total(|kernel| kernel.work), total(|kernel| kernel.lone_work));
+        assert!(work < 1e5 || lone < 0.2 * work, "{name} leaves {lone} of {work} instructions on one thread");
+        let ptx = device.ptx();
+        for opcode in ptx.lines().filter_map(|line| line.split_whitespace().find(|word| !word.starts_with('@'))) {
+            let real = opcode.ends_with(".f32") || opcode.ends_with(".f64");
+            let arithmetic = ["add.", "sub.", "mul.", "div.", "rcp."].iter().any(|start| opcode.starts_with(start));
+            let inexact = ["fma.", "mad.", ".ftz", ".approx", ".full"].iter().any(|part| opcode.contains(part));
+            assert!(!real || (!inexact && (!arithmetic || opcode.contains(".rn."))), "{name} has {opcode}");
+        }
+        if !present {
+            return;
+        }
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("all.ptx"), ptx).unwrap();
+        let output = std::process::Command::new(&ptxas)
+            .current_dir(&folder)
+            .args(["-arch=sm_80", "-v", "all.ptx"])
+            .output()
+            .unwrap();
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{name}: {log}");
+        for kernel in device.kernels().filter(|kernel| kernel.work * kernel.launches as f64 >= 0.01 * work) {
+            let usage = log
+                .split(&format!("Function properties for {}\n", kernel.name))
+                .nth(1)
+                .unwrap()
+                .lines()
+                .next()
+                .unwrap();
+            assert!(usage.contains(" 0 bytes spill stores"), "{name}, {}: {usage}", kernel.name);
+        }
+    });
+}
