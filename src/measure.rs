@@ -93,7 +93,8 @@ impl Rig for CardRig {
         let Some(at) = output.iter().zip(&self.expected).position(|(found, expected)| found != expected) else {
             return Ok(());
         };
-        let message = format!("output {at} is {:#010x} on the card, and {:#010x} on the host", output[at], self.expected[at]);
+        let message =
+            format!("output {at} is {:#010x} on the card, and {:#010x} on the host", output[at], self.expected[at]);
         Err(Cause::Mismatch.error(message).hint("this is a fault in rung or in the card, not in the program"))
     }
 

@@ -68,7 +68,7 @@ impl Backend {
             Backend::Interp => interpreted::prepare(subject, word),
             #[cfg(feature = "llvm")]
             _ => compiled::prepare(self, subject, word),
-#[cfg(not(feature = "llvm"))]
+            #[cfg(not(feature = "llvm"))]
             _ => Err(Cause::Usage
                 .error(format!("this build has no `{}` back end", self.name()))
                 .hint("build with `--features llvm`, or use `--backend interp`")),

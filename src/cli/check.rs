@@ -54,7 +54,8 @@ impl Check {
         let subjects = if is_whole { std::slice::from_ref(&entry.subject) } else { &smaller[..] };
         let comparisons =
             subjects.iter().map(|subject| compare(&*subject.program()?, model)).collect::<Result<Vec<_>>>()?;
-        let agreements = subjects.iter().map(|subject| backend::compare(subject, self.backend)).collect::<Result<Vec<_>>>()?;
+        let agreements =
+            subjects.iter().map(|subject| backend::compare(subject, self.backend)).collect::<Result<Vec<_>>>()?;
         let compared = || subjects.iter().zip(&comparisons).zip(&agreements);
         let json = || {
             let instances = compared().map(|((subject, comparison), agreement)| {

@@ -56,7 +56,8 @@ mod with_llvm {
     use serde_json::{Value, json};
 
     pub fn word_of(subject: &Subject) -> Result<Word> {
-        let unknown = || Cause::Usage.error("a trace does not say what arithmetic it uses").hint("give `--word` or `--task`");
+        let unknown =
+            || Cause::Usage.error("a trace does not say what arithmetic it uses").hint("give `--word` or `--task`");
         subject.word().ok_or_else(unknown)
     }
 
@@ -64,7 +65,9 @@ mod with_llvm {
         pub fn run(self, output: Output) -> Result<ExitCode> {
             let emit = self.emit.unwrap_or(if self.explain { Emit::Ptx } else { Emit::Llvm });
             if self.explain && emit != Emit::Ptx {
-                return Err(Cause::Usage.error("`--explain` describes the GPU's kernels").hint("give it alone, or with `--emit ptx`"));
+                return Err(Cause::Usage
+                    .error("`--explain` describes the GPU's kernels")
+                    .hint("give it alone, or with `--emit ptx`"));
             }
             let subject = self.program.load()?;
             word_of(&subject)?;
@@ -84,7 +87,8 @@ mod with_llvm {
                         json["code"] = ptx.clone().into();
                         json
                     };
-                    return output.print(json, || plan.lines().map(|line| format!("// {line}\n")).collect::<String>() + &ptx);
+                    return output
+                        .print(json, || plan.lines().map(|line| format!("// {line}\n")).collect::<String>() + &ptx);
                 }
             };
             output.print(|| json!({ "code": code }), || code.clone())
@@ -101,7 +105,11 @@ mod with_llvm {
             let row = |report: &LoopReport| {
                 let place = sources.locate(report.span);
                 let file = rung::escape::line(place.file);
-                vec![format!("  {file}:{}:{}", place.line, place.column()), format!("{} trips", grouped(report.trips)), report.to_string()]
+                vec![
+                    format!("  {file}:{}:{}", place.line, place.column()),
+                    format!("{} trips", grouped(report.trips)),
+                    report.to_string(),
+                ]
             };
             table("<><", &loops.iter().map(row).collect::<Vec<_>>())
         };

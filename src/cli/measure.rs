@@ -48,7 +48,9 @@ impl Measure {
         }
         let input = match &self.input[..] {
             [] => measure::typical_input(&entry, word, &options.data)?,
-            files => files.iter().map(|path| Coding { word, raw: false }.read(path)).collect::<Result<Vec<_>>>()?.concat(),
+            files => {
+                files.iter().map(|path| Coding { word, raw: false }.read(path)).collect::<Result<Vec<_>>>()?.concat()
+            }
         };
         let measured = progress::showing(|_| measure::measure(&card, &entry, word, &input, self.window.into()))?;
         let figures = measure::figures(&measured);

@@ -119,7 +119,9 @@ impl Report<'_> {
     /// The measured energy and time, with their units.
     fn on_card(&self, only_a100: bool) -> [String; 2] {
         match self.verdict.gpu.as_ref().filter(|gpu| gpu.is_a100 || !only_a100) {
-            Some(gpu) => [format!("{} mJ", two_figures(gpu.millijoules)), format!("{} ms", two_figures(gpu.milliseconds))],
+            Some(gpu) => {
+                [format!("{} mJ", two_figures(gpu.millijoules)), format!("{} ms", two_figures(gpu.milliseconds))]
+            }
             None => [NONE; 2].map(String::from),
         }
     }
@@ -224,7 +226,7 @@ impl Report<'_> {
         data["scoring_seconds"] = self.verdict.scoring_time.as_secs_f64().into();
         data["judging_seconds"] = self.verdict.judging_time.as_secs_f64().into();
         data["hardware"] = hardware().into();
-data["gpu"] = json!(self.verdict.gpu.as_ref().map(|gpu| &gpu.details));
+        data["gpu"] = json!(self.verdict.gpu.as_ref().map(|gpu| &gpu.details));
         data["commands"] = json!(self.commands());
         data["buffers"] = self.buffers().iter().map(buffer).collect();
         format!("{data:#}\n")
