@@ -227,6 +227,8 @@ pub struct Claim {
     pub value: Index,
     pub low: Index,
     pub high: Option<Index>,
+    /// The indices of the `unroll`s around it, for its error.
+    pub copy: Vec<(Name, i64)>,
     pub span: Span,
 }
 
@@ -464,7 +466,8 @@ impl Claim {
                 (Bounds, format!("cannot skip {value} words"), "a tape only moves forward; write `max(0, ...)`")
             }
         };
-        cause.error(message).at(self.span).hint(hint)
+        let error = cause.error(message).at(self.span).hint(hint);
+        self.copy.iter().rev().fold(error, |error, (name, value)| error.when(name, value))
     }
 }
 

@@ -91,17 +91,17 @@ impl Search<'_> {
         (found.steps < from.steps).then_some(found)
     }
 
-    /// For requirements that tie parameters: divides all of them, or two, by one factor.
+    /// For requirements that tie parameters: shrinks all of them, or two, in proportion.
     fn together(&mut self, from: &Instance, sizes: &[(String, i64)]) -> Option<Instance> {
         let pairs = (0..sizes.len()).flat_map(|b| (0..b).map(move |a| vec![&sizes[a], &sizes[b]]));
-        let groups = [sizes.iter().collect()].into_iter().chain(pairs);
-        groups.flat_map(|group: Vec<_>| [2, 3, 4, 5, 10].map(|factor| (group.clone(), factor))).find_map(
-            |(group, factor)| {
-                let divided =
-                    |settings: Settings, (name, value): &&(String, i64)| settings.with(name, (value / factor).max(1));
-                self.instance(group.iter().fold(from.settings.clone(), divided))
-                    .filter(|found| found.steps < from.steps)
-            },
-        )
+        [sizes.iter().collect()].into_iter().chain(pairs).find_map(|group: Vec<_>| {
+            let common = group.iter().fold(0, |common, (_, value)| num_integer::gcd(common, *value));
+            let exact = (1..=common / 2).rev().take(NEIGHBOURS as usize).map(|kept| (kept, common));
+            [(1, 2), (1, 4)].into_iter().chain(exact).find_map(|(kept, of)| {
+                let scaled =
+                    |settings: Settings, (name, value): &&(String, i64)| settings.with(name, value / of * kept);
+                self.instance(group.iter().fold(from.settings.clone(), scaled)).filter(|found| found.steps < from.steps)
+            })
+        })
     }
 }

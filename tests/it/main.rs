@@ -1,6 +1,7 @@
 //! Every integration test, in one binary so that the library is linked once.
 
 mod board;
+mod commands;
 mod common;
 mod competitions;
 #[cfg(feature = "llvm")]
@@ -11,7 +12,12 @@ mod generator;
 mod interpreter;
 mod loops;
 mod mnist;
+mod modes;
+mod pricing;
 mod properties;
 mod run;
 mod stdlib;
+mod suite;
 mod tasks;
+mod traces;
+mod tutorial;

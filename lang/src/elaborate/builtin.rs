@@ -122,7 +122,12 @@ impl Elaborator<'_> {
             }
             Map::Stride => {
                 let row = self.quotient(index.clone(), &stride, span)?;
-                let column = index.clone().minus(&row.scaled(&stride)?)?;
+                let mut column = index.clone().minus(&row.scaled(&stride)?)?;
+                // Taken term by term, the result's interval is n² wide. Clamping changes no value and keeps that in 64 bits.
+                if size.is(Predicate::Gt, &(1 << 28).into()) {
+                    column = self.derive(Derived::Max(column, Index::default()), span)?;
+                    column = self.derive(Derived::Min(column, Index::of(stride.clone()).offset(-1)?), span)?;
+                }
                 column.scaled(&size.combine(Function::Div, &stride)?)?.plus(&row)
             }
             Map::Rotate => {

@@ -76,6 +76,7 @@ struct Frame {
     module: usize,
     depth: usize,
     vars: u32,
+    unrolled: Vec<(Name, i64)>,
     /// The list to which nodes are being added.
     nodes: Vec<Node>,
     /// The derived variables in scope, so that equal values are one variable and cancel.
@@ -192,7 +193,15 @@ impl<'a> Elaborator<'a> {
             return Ok(());
         }
         self.emit(Node::Claim(
-            Claim { about, value: value.clone(), low: low.clone(), high: high.cloned(), span }.into(),
+            Claim {
+                about,
+                value: value.clone(),
+                low: low.clone(),
+                high: high.cloned(),
+                copy: self.frame.unrolled.clone(),
+                span,
+            }
+            .into(),
         ))
     }
 

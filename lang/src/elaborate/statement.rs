@@ -152,7 +152,9 @@ impl<'a> Elaborator<'a> {
         for position in 0..count.pin() {
             let index = start.plus(&step.times(&position.into())?)?;
             self.spend(1)?;
+            self.frame.unrolled.push((self.scope.name(repeat.index).clone(), index.value()));
             let nodes = self.body_with(repeat, Value::integer(index.clone()));
+            self.frame.unrolled.pop();
             let nodes = nodes.map_err(|error| error.when(self.scope.name(repeat.index), index.value()))?;
             copy(self, nodes)?;
         }

@@ -1,0 +1,48 @@
+//! Small programs with their expected results inline, in `tests/suite/`.
+//!
+//! `#--- name` starts a case, and the lines that start with `#>` hold what it must give: its error, or its energy.
+//! A name that ends in `(trace)` adds the trace. `RUNG_UPDATE=1` rewrites those lines.
+
+use crate::common::repository;
+use rung::score::compare;
+use rung::{Model, Result, Settings, Source};
+
+fn outcome(file: &str, name: &str, text: &str) -> Result<String> {
+    let subject = Source::from_text(file, text)?.load(&Settings::default(), None)?;
+    let score = rung::score(&subject, Model::Dally)?;
+    if score.counts.expansion_steps() < 1_000_000.into() {
+        assert_eq!(compare(&*subject.program()?, Model::Dally)?.score.energy(), score.energy(), "{name}");
+    }
+    let mut trace = Vec::new();
+    if name.ends_with("(trace)") {
+        rung::trace::write_trace(&subject, &mut trace)?;
+    }
+    let trace = String::from_utf8(trace).unwrap().trim_end().replace('\n', "; ");
+    Ok(format!("energy {}, instructions {}, fetch {}\n{trace}", score.energy(), score.instructions(), score.fetch))
+}
+
+#[test]
+fn every_case_gives_its_expected_result() {
+    let (mut cases, mut differences) = (0, String::new());
+    for path in repository("tests/suite").read_dir().unwrap().map(|file| file.unwrap().path()) {
+        let (file, mut updated) = (path.file_name().unwrap().to_str().unwrap(), String::new());
+        for case in std::fs::read_to_string(&path).unwrap().split("#--- ").skip(1) {
+            let (name, body) = case.split_once('\n').unwrap();
+            let text: String =
+                body.trim_end().lines().filter(|line| !line.starts_with("#>")).flat_map(|line| [line, "\n"]).collect();
+            let found = outcome(file, name, &text).unwrap_or_else(|error| format!("[{}] {error}", error.cause.name()));
+            let shown = found.lines().filter(|line| !line.trim_matches([' ', '|']).is_empty());
+            let rewritten = format!("{name}\n{text}{}\n", shown.map(|line| format!("#> {line}\n")).collect::<String>());
+            if rewritten.trim_end() != case.trim_end() {
+                differences += &format!("{file}: expected\n{case}but found\n{rewritten}");
+            }
+            updated += &format!("#--- {rewritten}");
+            cases += 1;
+        }
+        if std::env::var_os("RUNG_UPDATE").is_some() {
+            std::fs::write(&path, updated.trim_end().to_owned() + "\n").unwrap();
+            differences.clear();
+        }
+    }
+    assert!(cases > 0 && differences.is_empty(), "{differences}");
+}

@@ -1,0 +1,89 @@
+//! Traces against the published scorers' results.
+
+use crate::common::{read_tsv, repository, shared};
+use rung::oracle::interpret;
+use rung::score::compare;
+use rung::trace::{score_file, write_trace};
+use rung::{Cause, Model, Settings, Source, Subject, Word};
+use serde_json::Value;
+
+fn load(source: rung::Result<Source>, word: Option<Word>) -> Subject {
+    source.unwrap().load(&Settings::default(), word).unwrap()
+}
+
+#[test]
+fn every_published_cost_is_matched_by_each_method() {
+    let Some(folder) = shared("published/traces") else { return };
+    let rows = read_tsv(&folder.join("expected.tsv"));
+    assert_eq!(rows.len(), 33);
+    for row in rows {
+        let path = folder.join(&row["file"]);
+        let subject = load(Source::open(&path), None);
+        let score = rung::score(&subject, Model::Dally).unwrap();
+        let (inputs, outputs) = (score.counts.input_words(), score.counts.output_words());
+        let found =
+            [score.energy(), score.instructions(), score.fetch.clone(), inputs, outputs, score.top_address.into()];
+        let columns = ["cost", "instructions", "instructions", "inputs", "outputs", "max_address"];
+        assert_eq!(found.map(|count| count.to_string()), columns.map(|column| row[column].clone()), "{path:?}");
+        assert_eq!(score_file(&path, None, Model::Dally).unwrap(), score);
+        assert_eq!(compare(&subject.program().unwrap(), Model::Dally).unwrap().score.energy(), score.energy());
+    }
+}
+
+#[test]
+fn every_published_vector_is_matched() {
+    let Some(folder) = shared("published/traces") else { return };
+    let vectors: Value = serde_json::from_slice(&std::fs::read(folder.join("vectors.json")).unwrap()).unwrap();
+    let cells =
+        |list: &Value| list.as_array().unwrap().iter().map(|value| value.as_i64().unwrap() as u32).collect::<Vec<_>>();
+    let mut cases = 0;
+    for program in vectors["programs"].as_array().unwrap() {
+        let source = match program["file"].as_str() {
+            Some(file) => Source::open(&folder.join(file)),
+            None => Source::from_text("inline.ir", program["ir"].as_str().unwrap()),
+        };
+        let subject = load(source, Some(Word::I8));
+        assert_eq!(rung::score(&subject, Model::Dally).unwrap().energy().to_string(), program["cost"].to_string());
+        for case in program["cases"].as_array().unwrap() {
+            let expected =
+                case["error"].as_str().map_or_else(|| Ok(cells(&case["outputs"])), |error| Err(error.to_owned()));
+            assert_eq!(
+                interpret(&subject, Word::I8, &cells(&case["inputs"])).map_err(|error| error.message.clone()),
+                expected
+            );
+            cases += 1;
+        }
+    }
+    assert_eq!(cases, 650);
+}
+
+#[test]
+fn an_expanded_schedule_keeps_its_costs_and_outputs() {
+    for name in ["placement", "blur", "fft", "strassen"] {
+        let schedule = load(Source::open(&repository(&format!("schedules/examples/{name}.rung"))), None);
+        let (word, mut file) = (schedule.word().unwrap(), tempfile::Builder::new().suffix(".ir").tempfile().unwrap());
+        write_trace(&schedule, &mut file).unwrap();
+        for model in Model::ALL {
+            assert_eq!(
+                score_file(file.path(), None, model).unwrap().cost(),
+                rung::score(&schedule, model).unwrap().cost()
+            );
+        }
+        let words = u32::try_from(rung::counts(&schedule).unwrap().input_words()).unwrap();
+        let input: Vec<u32> = (0..words).map(|at| ((at % 17) as f32 - 5.0).to_bits()).collect();
+        let trace = load(Source::open(file.path()), Some(word));
+        assert_eq!(interpret(&trace, word, &input).unwrap(), interpret(&schedule, word, &input).unwrap());
+    }
+}
+
+#[test]
+fn a_streamed_trace_is_read_across_chunks_and_its_errors_are_placed() {
+    let file = tempfile::Builder::new().suffix(".ir").tempfile().unwrap();
+    let inputs = (1..=100_000).map(|address| address.to_string()).collect::<Vec<_>>().join(",");
+    let body = format!("\u{feff}{inputs}\r\n{}", "add 1,4,9\r\n".repeat(100_000));
+    std::fs::write(&file, format!("{body}1")).unwrap();
+    assert_eq!(score_file(file.path(), None, Model::Dally).unwrap().energy(), 500_001.into());
+    std::fs::write(&file, format!("{body}not 1,100001\r\n1")).unwrap();
+    let error = score_file(file.path(), None, Model::Dally).unwrap_err();
+    assert_eq!((error.cause, error.locate(error.span.unwrap()).unwrap().line), (Cause::Unwritten, 100_002));
+}
