@@ -22,7 +22,7 @@ fn the_tutorial_prints_what_it_shows() {
             assert_eq!(output.status.success(), !command.contains("mistake"), "{command}: {output:?}");
             // Which back ends run depends on the build, and how long they take on the machine.
             let is_steady = |line: &&str| {
-                !command.starts_with("judge") && !line.contains("back end") || line.starts_with("verdict")
+                !command.starts_with("judge") && !line.contains("reference interpreter") || line.starts_with("verdict")
             };
             let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
             shown += &format!(
