@@ -6,6 +6,7 @@ pub mod dmd;
 pub mod escape;
 pub mod figures;
 pub mod files;
+pub mod floor;
 pub mod footprint;
 mod hash;
 pub mod imports;
@@ -19,8 +20,10 @@ pub mod oracle;
 pub mod plot;
 pub mod score;
 mod source;
+pub mod sweep;
 pub mod tasks;
 pub mod trace;
+pub mod tune;
 pub mod words;
 
 pub use dashu_int::IBig;

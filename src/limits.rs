@@ -23,6 +23,10 @@ pub const EXPANSION_IN_MEMORY: u64 = 20_000_000;
 pub const STORED_TERMS: u64 = 10_000_000;
 /// Different sets of addresses at which one mode may be met.
 pub const MODE_SETTINGS: u64 = 1 << 20;
+/// Values of the parameter in one sweep.
+pub const SWEEP_VALUES: usize = 100_000;
+/// Candidates in one run of `tune`, all of which it remembers.
+pub const CANDIDATES: u64 = 10_000_000;
 /// Nodes in an export to loop JSON.
 pub const EXPORT_ITEMS: usize = 3_000_000;
 

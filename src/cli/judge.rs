@@ -93,6 +93,7 @@ fn text(verdict: &Verdict) -> String {
     let unit = if score.model.femtoseconds().is_some() { " fJ" } else { "" };
     let worst = if score.is_worst_case() { ", in the worst case" } else { "" };
     row("energy", format!("{}{unit} on {}{worst}", grouped(score.energy()), score.model.name()));
+    verdict.floor.iter().for_each(|floor| row("floor", floor.describe(&score.energy())));
     row("fetch", grouped(&score.fetch));
     (verdict.cost() != score.energy()).then(|| row("cost", grouped(verdict.cost())));
     on_grid.then(|| row("cycles", grouped(score.cost().time)));

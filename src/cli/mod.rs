@@ -4,6 +4,7 @@ mod board;
 mod check;
 mod dmd;
 mod expand;
+mod gap;
 mod judge;
 mod lower;
 mod measure;
@@ -12,6 +13,8 @@ mod output;
 mod progress;
 mod run;
 mod score;
+mod sweep;
+mod tune;
 
 use clap::{Parser, Subcommand};
 use output::Output;
@@ -38,6 +41,8 @@ enum Command {
     Lower(lower::Lower),
     Measure(measure::Measure),
     Judge(judge::Judge),
+    Sweep(sweep::SweepCommand),
+    Tune(tune::Tune),
     Board(board::Board),
     Dmd(dmd::Dmd),
 }
@@ -60,6 +65,8 @@ pub fn main() -> ExitCode {
         Command::Lower(command) => command.run(output),
         Command::Measure(command) => command.run(output),
         Command::Judge(command) => command.run(output),
+        Command::Sweep(command) => command.run(output),
+        Command::Tune(command) => command.run(output),
         Command::Board(command) => command.run(output),
         Command::Dmd(command) => command.run(output),
     };

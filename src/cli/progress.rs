@@ -8,6 +8,11 @@ use std::time::{Duration, Instant};
 
 /// Does the work while a line shows its progress: in place on a terminal, and now and then in a log.
 pub fn showing<R>(work: impl FnOnce(&Progress) -> R) -> R {
+    counting("instructions", work)
+}
+
+/// The same, for work that is counted in other things.
+pub fn counting<R>(things: &str, work: impl FnOnce(&Progress) -> R) -> R {
     let (progress, (working, finished)) = (&Progress::default(), mpsc::channel::<()>());
     std::thread::scope(|scope| {
         scope.spawn(move || {
@@ -16,7 +21,7 @@ pub fn showing<R>(work: impl FnOnce(&Progress) -> R) -> R {
             // A failure to show progress is no reason to stop the run.
             let show = |text: String| drop(std::io::stderr().write_all(text.as_bytes()));
             while finished.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
-                let line = describe(progress, start.elapsed().as_secs_f64());
+                let line = describe(progress, things, start.elapsed().as_secs_f64());
                 width = width.max(line.len());
                 show(if terminal { format!("\r{line:width$}") } else { format!("{line}\n") });
             }
@@ -29,11 +34,11 @@ pub fn showing<R>(work: impl FnOnce(&Progress) -> R) -> R {
     })
 }
 
-fn describe(progress: &Progress, seconds: f64) -> String {
+fn describe(progress: &Progress, things: &str, seconds: f64) -> String {
     let (done, planned) = (progress.done.load(Relaxed) as f64, progress.planned.load(Relaxed) as f64);
     if done == 0.0 || done > planned {
         return format!("running for {seconds:.0} s");
     }
     let (percent, left) = ((100.0 * done / planned).floor(), seconds * (planned - done) / done);
-    format!("running for {seconds:.0} s: {percent}% of {planned:.1e} instructions, about {left:.0} s left")
+    format!("running for {seconds:.0} s: {percent}% of {planned:.1e} {things}, about {left:.0} s left")
 }

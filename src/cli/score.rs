@@ -1,3 +1,4 @@
+use super::gap;
 use super::options::{Input, Machine};
 use super::output::{Output, grouped, table};
 use rung::access::Access;
@@ -6,7 +7,7 @@ use rung::lang::number::Number;
 use rung::lang::program::Setting;
 use rung::machine::{Cost, grid};
 use rung::score::{By, Part, Region, breakdown};
-use rung::{IBig, Model, Result, Score, Subject};
+use rung::{Cause, Diagnostic, IBig, Model, Result, Score, Subject, floor};
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -23,6 +24,9 @@ pub struct ScoreCommand {
     /// Split the energy by line, buffer or proc
     #[arg(long, value_name = "PART", value_parser = by)]
     by: Option<By>,
+    /// Show the reads beyond each radius against the fewest that the floor allows
+    #[arg(long)]
+    gap: bool,
     /// Draw where in memory the energy goes
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
@@ -39,7 +43,7 @@ fn by(name: &str) -> std::result::Result<By, &'static str> {
 
 impl ScoreCommand {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        if self.by.is_none() && self.plot.is_none() && self.input.is_long_trace() {
+        if self.by.is_none() && self.plot.is_none() && !self.gap && self.input.is_long_trace() {
             let score =
                 rung::trace::score_file(&self.input.file, self.input.word, self.machine.model.unwrap_or(Model::Dally))?;
             return output.print(|| Value::Object(score_json(&score)), || table("<<", &score_rows(&score)));
@@ -50,12 +54,16 @@ impl ScoreCommand {
             Some(by) => breakdown(subject, model, by).map(|(score, parts)| (score, Some(parts)))?,
             None => (rung::score(subject, model)?, None),
         };
+        let floor = floor::of(&entry, &score);
+        let gaps = self.gap.then(|| floor.as_ref().ok_or_else(no_floor)?.class.gaps(subject)).transpose()?;
         if let Some(path) = &self.plot {
             let title = format!("{} {}", entry.name, parameters_text(subject));
             rung::files::write_text(path, &rung::plot::memory(&title, subject, model)?)?;
         }
         let json = || {
             let mut fields = score_json(&score);
+            fields.extend(floor::json(floor.as_ref(), &score.energy()));
+            fields.extend(gaps.as_ref().map(|gaps| ("gap".into(), gap::json(gaps))));
             fields.insert("parameters".into(), parameters_json(subject));
             fields.extend(
                 parts.as_ref().map(|parts| ("parts".into(), parts.iter().map(|part| part_json(part, model)).collect())),
@@ -66,11 +74,18 @@ impl ScoreCommand {
             let mut rows =
                 vec![vec!["program".into(), format!("{} {}", entry.file.display(), parameters_text(subject))]];
             rows.extend(score_rows(&score));
+            rows.extend(floor.iter().map(|floor| vec!["floor".into(), floor.describe(&score.energy())]));
             table("<<", &rows)
                 + &parts.as_ref().map_or(String::new(), |parts| format!("\n{}", parts_text(parts, &score)))
+                + &gaps.as_ref().map_or(String::new(), |gaps| format!("\n{}", gap::text(gaps)))
         };
         output.print(json, text)
     }
+}
+
+fn no_floor() -> Diagnostic {
+    let hint = "floors are for `dally`, and for programs other than learners whose outputs depend on `input`s";
+    Cause::Unsupported.error("no floor is established for this program, so there is no gap to show").hint(hint)
 }
 
 fn parameters(subject: &Subject) -> &[rung::lang::program::Parameter] {

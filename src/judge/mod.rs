@@ -12,6 +12,7 @@ pub use record::{Record, details};
 pub use report::write_report;
 
 use crate::backend::{Backend, Progress, Workload};
+use crate::floor::{self, Floor};
 use crate::tasks::mnist::Data;
 use crate::tasks::{Band, Findings, Task, Trial};
 use crate::{IBig, Model, Score};
@@ -36,6 +37,7 @@ pub struct Verdict {
     pub band: Option<Band>,
     pub findings: Findings,
     pub score: Score,
+    pub floor: Option<Floor>,
     pub scoring_time: Duration,
     pub judging_time: Duration,
     pub gpu: Option<GpuFigures>,
@@ -87,7 +89,19 @@ pub fn judge(entry: &Entry, options: &Options, progress: &Progress) -> Result<Ve
         let message = format!("{correct} of {total} are correct, and the band of {band} needs {}", band.needed(total));
         failure = Some(Cause::Task.error(message));
     }
-    Ok(Verdict { task, word, failure, band, findings, score, scoring_time, gpu: None, judging_time: start.elapsed() })
+    let floor = floor::of(entry, &score);
+    Ok(Verdict {
+        task,
+        word,
+        failure,
+        band,
+        findings,
+        score,
+        floor,
+        scoring_time,
+        gpu: None,
+        judging_time: start.elapsed(),
+    })
 }
 
 impl Verdict {
@@ -95,9 +109,8 @@ impl Verdict {
         self.failure.is_none()
     }
 
-    /// The energy, with the fetch where the task charges it.
     pub fn cost(&self) -> IBig {
-        if self.task == Task::Episodes { self.score.energy() + &self.score.fetch } else { self.score.energy() }
+        self.task.cost(&self.score)
     }
 }
 

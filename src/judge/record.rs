@@ -1,10 +1,10 @@
 //! The result of one judgement, as logs keep it and as JSON gives it.
 
 use super::{Entry, Verdict};
-use crate::hash;
 use crate::machine::grid;
 use crate::tasks::{Check, Draw};
 use crate::{Model, Score};
+use crate::{floor, hash};
 use rung_lang::Op;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -116,7 +116,7 @@ pub fn details(entry: &Entry, verdict: &Verdict) -> Value {
         Value::Object(fields) => fields,
         _ => unreachable!("both are objects"),
     });
-    Value::Object(objects.into_iter().flatten().collect())
+    Value::Object(objects.into_iter().flatten().chain(floor::json(verdict.floor.as_ref(), &score.energy())).collect())
 }
 
 pub(super) fn streams(score: &Score) -> bool {

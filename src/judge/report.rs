@@ -91,6 +91,7 @@ impl Report<'_> {
             ("Fetch, which the energy leaves out", record.fetch.clone()),
         ];
         facts.extend((record.cost != record.energy).then(|| ("Cost, with fetch", record.cost.clone())));
+        facts.extend(self.verdict.floor.iter().map(|floor| ("Floor", floor.describe(&score.energy()))));
         if score.model == Model::Grid {
             facts.extend([
                 ("Hops", record.energy.clone()),

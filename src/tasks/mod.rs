@@ -16,7 +16,7 @@ pub use seeds::Seeds;
 pub(crate) use trial::Trial;
 pub use trial::{Check, Findings};
 
-use crate::Model;
+use crate::{IBig, Model, Score};
 use mnist::Tier;
 use rung_lang::{Cause, Program, Result, Word};
 use sparse::Rule;
@@ -90,6 +90,11 @@ impl Task {
     /// The machine on which it is priced by default.
     pub fn model(self) -> Model {
         if let Task::Mnist(_) = self { Model::Grid } else { Model::Dally }
+    }
+
+    /// The energy, with the fetch where the task charges it.
+    pub fn cost(self, score: &Score) -> IBig {
+        if self == Task::Episodes { score.energy() + &score.fetch } else { score.energy() }
     }
 
     /// What the program takes and gives.

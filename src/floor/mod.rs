@@ -1,0 +1,113 @@
+//! Lower bounds on `dally` energy, and which of them a program is subject to. `rfc/floors.md` has the proofs.
+//!
+//! With `Q(M)` reads above address `M`, energy is `Σ Q(r²)` over all radii `r ≥ 0`, so a floor is a bound on each `Q`.
+
+mod flow;
+mod membership;
+
+pub use membership::Floors;
+
+use crate::judge::Entry;
+use crate::machine::{ceil_sqrt, root_sum};
+use crate::score::profile;
+use crate::{IBig, Model, Score, Subject, figures};
+use rung_lang::Result;
+use serde_json::{Map, Value, json};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// Products that make each `a[i, k] * b[k, j]` with one `mul` and sum them with `add`.
+    Classical { n: u64 },
+    /// Programs whose outputs depend on so many resident inputs, and are so many distinct new values.
+    Compulsory { inputs: u64, outputs: u64 },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Floor {
+    pub class: Class,
+    pub energy: IBig,
+}
+
+/// The reads beyond one radius, and the fewest that the class allows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    pub radius: u64,
+    pub reads: IBig,
+    pub bound: IBig,
+}
+
+/// The highest floor that can be established for an entry with this score.
+pub fn of(entry: &Entry, score: &Score) -> Option<Floor> {
+    Floors::new(&entry.source, &entry.settings).of(&entry.subject, score)
+}
+
+/// The keys that every command gives for a floor, null without one.
+pub fn json(floor: Option<&Floor>, energy: &IBig) -> Map<String, Value> {
+    let fields = [
+        ("floor", json!(floor.map(|floor| floor.energy.to_string()))),
+        ("floor_class", json!(floor.map(|floor| floor.class.name()))),
+        ("ratio", json!(floor.map(|floor| floor.ratio(energy)))),
+    ];
+    fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+impl Class {
+    pub fn name(self) -> &'static str {
+        if let Class::Classical { .. } = self { "classical" } else { "compulsory" }
+    }
+
+    /// The fewest reads above address `radius²`. All of a class's cells have addresses, so its sizes are below 2^40.
+    pub fn bound(self, radius: u64) -> u64 {
+        let near = radius * radius;
+        match self {
+            Class::Compulsory { inputs, outputs } => inputs.saturating_sub(near) + outputs.saturating_sub(near),
+            Class::Classical { n } if radius == 0 => 4 * n.pow(3) - n * n,
+            Class::Classical { n } => {
+                let pieces = if radius <= n { n.pow(3) / radius.pow(3) } else { 0 };
+                let compulsory = Class::Compulsory { inputs: 2 * n * n, outputs: n * n };
+                (near * (2 * pieces).saturating_sub(1)).max(compulsory.bound(radius))
+            }
+        }
+    }
+
+    pub fn floor(self) -> Floor {
+        let energy: u128 = match self {
+            Class::Compulsory { inputs, outputs } => (root_sum(inputs) + root_sum(outputs)).into(),
+            Class::Classical { n } => (0..=(2 * n * n).isqrt()).map(|radius| u128::from(self.bound(radius))).sum(),
+        };
+        Floor { class: self, energy: energy.into() }
+    }
+
+    /// One for every radius that a read passes. The reads sum to the energy, and the bounds to the floor.
+    pub fn gaps(self, subject: &Subject) -> Result<Vec<Gap>> {
+        let (bands, mut gaps) = (profile(subject, Model::Dally)?, Vec::new());
+        let mut reads: IBig = bands.iter().map(|band| &band.accesses).sum();
+        for band in bands {
+            let radii = gaps.len() as u64..ceil_sqrt(band.last_address);
+            gaps.extend(radii.map(|radius| Gap { radius, reads: reads.clone(), bound: self.bound(radius).into() }));
+            reads -= band.accesses;
+        }
+        Ok(gaps)
+    }
+}
+
+impl Floor {
+    pub fn ratio(&self, energy: &IBig) -> f64 {
+        figures::ratio(energy, &self.energy)
+    }
+
+    /// The floor, its class, and how far above it an energy is.
+    pub fn describe(&self, energy: &IBig) -> String {
+        let class = match self.class {
+            Class::Classical { .. } => "any classical product".to_owned(),
+            Class::Compulsory { inputs, outputs } => {
+                format!(
+                    "any program with {} inputs and {} results",
+                    figures::grouped(inputs),
+                    figures::grouped(outputs)
+                )
+            }
+        };
+        format!("{} for {class}; the energy is {:.3} times that", figures::grouped(&self.energy), self.ratio(energy))
+    }
+}
