@@ -58,11 +58,7 @@ impl Layout {
         let memory =
             memory.map_err(|error| Cause::Limit.error(format!("cannot get {bytes} bytes of memory: {error}")))?;
         let mut arena = Arena(memory);
-        #[cfg(target_os = "linux")]
-        if (1 << 22..1 << 32).contains(&bytes) {
-            // Only speed depends on this advice.
-            let _ = arena.0.advise(memmap2::Advice::HugePage);
-        }
+        prefer_huge_pages(arena.words());
         for (offset, contents) in self.constants(unit) {
             arena.words()[offset..][..contents.len()].copy_from_slice(contents);
         }
@@ -73,6 +69,17 @@ impl Layout {
 impl Arena {
     pub fn words(&mut self) -> &mut [u32] {
         bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
+
+/// Faulting in small pages can take longer than the run. Vast memory is left alone, since it may be used sparsely.
+pub fn prefer_huge_pages(words: &mut [u32]) {
+    #[cfg(target_os = "linux")]
+    if (1 << 20..1 << 30).contains(&words.len()) {
+        let start = words.as_ptr().align_offset(1 << 16);
+        let pages = &mut words[start..];
+        // SAFETY: the memory is ours, and this advice changes none of it. Only speed depends on its success.
+        unsafe { libc::madvise(pages.as_mut_ptr().cast(), size_of_val(pages), libc::MADV_HUGEPAGE) };
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::emit::{Nans, Status};
 use crate::ir::{OUTPUT, Unit};
+use rayon::prelude::*;
 use rung_lang::{Cause, Result, Word};
 use std::borrow::Cow;
 
@@ -31,11 +32,16 @@ pub fn run(
         _ => Cow::Borrowed(input),
     };
     let (mut output, mut status) = attempt(&input, Nans::Watched)?;
-    let sent_nan = || word == Word::F32 && output.iter().any(|&word| f32::from_bits(word).is_nan());
+    let sent_nan = || word == Word::F32 && output.par_chunks(1 << 18).any(holds_nan);
     if status[Status::SawNan as usize] != 0 || (status[Status::Stopped as usize] == 0 && sent_nan()) {
         (output, status) = attempt(&input, Nans::Exact)?;
     }
     Ok(if status[Status::Stopped as usize] == 0 { Outcome::Finished(output) } else { Outcome::Stopped })
+}
+
+/// With no early exit, so that it is vectorised.
+fn holds_nan(words: &[u32]) -> bool {
+    words.iter().fold(false, |found, &word| found | f32::from_bits(word).is_nan())
 }
 
 /// Code for each way of treating NaNs, compiled when it is first needed.
@@ -59,6 +65,8 @@ impl<T> Variants<T> {
 /// Room for the output.
 pub fn output(unit: &Unit) -> Result<Vec<u32>> {
     let words = unit.array(OUTPUT).words as usize;
-    let output = bytemuck::try_zeroed_vec(words);
-    output.map_err(|()| Cause::Limit.error(format!("the output has {words} words, which memory cannot hold")))
+    let too_long = |()| Cause::Limit.error(format!("the output has {words} words, which memory cannot hold"));
+    let mut output = bytemuck::try_zeroed_vec(words).map_err(too_long)?;
+    crate::layout::prefer_huge_pages(&mut output);
+    Ok(output)
 }

@@ -11,6 +11,8 @@ use rung_lang::{Op, Word};
 
 /// Cycles to optimise one instruction and generate its code.
 pub const COMPILATION: f64 = 2e5;
+/// Instructions in the largest loop that is optimised. Past this LLVM's time grows much faster than the text.
+pub const OPTIMISED_SIZE: usize = 6000;
 /// Cycles from one link of a chain of additions to the next.
 const LATENCY: f64 = 3.0;
 /// Words of private arrays that a vector loop may take, with all its lanes.

@@ -1,6 +1,6 @@
 //! Cuts a program into kernels: one for each loop that is shared among threads, and others for what lies between.
 
-use super::cost::{COMPILATION, Processor};
+use super::cost::{COMPILATION, OPTIMISED_SIZE, Processor};
 use super::{Kernel, vectorise};
 use crate::analysis::{dependence, work};
 use crate::ir::*;
@@ -77,7 +77,9 @@ pub fn partition(unit: &mut Unit, mut top: Loop, thresholds: Thresholds) -> (Pla
 
 /// Whether optimising saves more than it costs. Unoptimised code takes a few cycles for each instruction.
 fn is_hot(unit: &Unit, body: &[Stmt], runs: f64) -> bool {
-    vectorise::count(body) > 0 || 4.0 * runs * work::without_calls(unit, body) > COMPILATION * work::size(body) as f64
+    let size = work::size(body);
+    let repays = 4.0 * runs * work::without_calls(unit, body) > COMPILATION * size as f64;
+    vectorise::count(body) > 0 || (repays && size <= OPTIMISED_SIZE)
 }
 
 impl Partition<'_> {

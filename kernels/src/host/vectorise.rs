@@ -1,7 +1,7 @@
 //! Rewrites loop nests in the ways that the cost model chooses.
 
 use super::cost::{self, COMPILATION, Choice, Processor, Way};
-use crate::analysis::work;
+use crate::analysis::{dependence, work};
 use crate::ir::*;
 use crate::transform::tile;
 
@@ -13,6 +13,14 @@ pub fn vectorise(unit: &mut Unit, body: &mut Vec<Stmt>, locals: &mut Vec<ArrayId
     for mut stmt in std::mem::take(body) {
         match stmt {
             _ if runs * work::of_stmt(unit, &stmt) < 5.0 * COMPILATION => body.push(stmt),
+            // A long parallel loop stays one kernel, which is not optimised. A serial one is cut into several.
+            Stmt::Loop(mut repeat) if work::size(&repeat.body) > cost::OPTIMISED_SIZE => {
+                if !dependence::is_parallel(unit, &repeat) {
+                    let runs = runs * work::trips(unit, &repeat);
+                    vectorise(unit, &mut repeat.body, &mut repeat.locals, runs, processor);
+                }
+                body.push(Stmt::Loop(repeat));
+            }
             Stmt::Loop(repeat) => {
                 let choice = cost::choose(unit, &repeat, runs, processor);
                 body.extend(apply(unit, repeat, choice, locals, processor));

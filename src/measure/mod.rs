@@ -12,12 +12,7 @@ use serde_json::json;
 use std::time::{Duration, Instant};
 
 const EMPTY: &str = "word f32\nmem x = 0\noutput x";
-const KNOWN: &str = "word f32
-param n = 1
-mem A[n, n]; mem B[n, n]; mem C[n, n]
-input A, B
-for i in 0..n { for j in 0..n { C[i, j] = 0; for k in 0..n { C[i, j] += A[i, k] * B[k, j] } } }
-output C";
+const KNOWN: &str = include_str!("product.rung");
 
 struct CardRig {
     /// In the order of `Load`.
