@@ -1,3 +1,5 @@
+// Comes first, so that the example below is left out too.
+#![cfg(feature = "llvm")]
 //! Compiles a checked [`Program`](rung_lang::Program) through LLVM. `rfc/lowering.md` gives the method.
 //!
 //! ```
@@ -10,7 +12,6 @@
 //! assert_eq!(compiled.run(&[1, 2, 3], &0.into())?, Outcome::Finished(vec![2, 4, 6]));
 //! # Ok::<(), rung_lang::Diagnostic>(())
 //! ```
-#![cfg(feature = "llvm")]
 
 mod analysis;
 mod emit;

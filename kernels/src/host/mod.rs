@@ -47,7 +47,7 @@ struct Kernel {
 }
 
 impl Host {
-    /// Plans and compiles.
+    /// Plans and compiles. Compiled code checks no bounds, so the program must have passed the static checks.
     pub fn compile(program: &Program) -> Result<Host> {
         let host = Host::plan(program, Thresholds::default())?;
         host.code(Nans::Watched)?;
