@@ -1,0 +1,15 @@
+version: 1
+schedule: original.rung
+task: mnist_original
+authors: [the rung project]
+description: >
+  Edge features of half the pixels, a linear classifier, and a quadratic one for the closest calls.
+
+  It learns from 18,000 of the 60,000 training images.
+
+  Settings were chosen on training images held out from learning. On the last 40,000 it is 99.02% correct.
+
+  Test results were looked at twice, after the schedule was frozen: once with 18,000 images and once with 60,000.
+  Later runs repeat those results. An earlier prototype of the method had been scored on the test set three times.
+
+  With every tape word fetched, as the published scorer would count, the energy is 1.1 mJ.
