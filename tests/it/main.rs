@@ -7,6 +7,7 @@ mod competitions;
 #[cfg(feature = "llvm")]
 mod compiled;
 mod dmd;
+mod entries;
 mod examples;
 mod floors;
 mod generator;

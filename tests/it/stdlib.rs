@@ -1,5 +1,6 @@
 //! Each procedure of the standard library against a plain reference, in f64 or in integers.
 
+use crate::common;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use rung::{Cause, Settings, Source, Subject, Word, oracle};
@@ -96,6 +97,20 @@ fn exp_is_within_two_units() {
 fn modules_for_reals_refuse_integer_words() {
     for module in ["elementary", "factor", "fourier"] {
         assert_eq!(load(Word::I32, &format!("use {module}")).err().unwrap().cause, Cause::Value);
+    }
+}
+
+#[test]
+fn the_manual_gives_every_heading_and_a_valid_example() {
+    let helpers = ["add_neighbours", "order_runs", "butterfly", "twiddled_butterfly"];
+    let manual = std::fs::read_to_string(common::repository("docs/stdlib.md")).unwrap();
+    load(Word::F32, manual.split("```\n").nth(1).unwrap()).unwrap_or_else(|error| panic!("{error}"));
+    for module in common::repository("stdlib").read_dir().unwrap() {
+        let text = std::fs::read_to_string(module.unwrap().path()).unwrap();
+        for (heading, _) in text.lines().filter_map(|line| line.strip_prefix("proc ")?.split_once(" {")) {
+            let is_helper = helpers.contains(&heading.split('(').next().unwrap());
+            assert!(is_helper || manual.contains(&format!("`{heading}`")), "the manual lacks {heading}");
+        }
     }
 }
 
