@@ -50,6 +50,9 @@ impl<'a> Floors<'a> {
             }
             _ => directly(if subject.task().is_some() { JUDGED } else { LONG }),
         };
+        // Any correct product or sort depends on all its inputs, and makes all its outputs.
+        let by_task = matches!(subject.task(), Some(Task::Matmul | Task::Sort));
+        let class = class.or_else(|| by_task.then(|| all_resident(counts, score.top_address))?);
         // An energy below the floor proves that the small instances were not typical.
         class.map(Class::floor).filter(|floor| !floor.energy.is_zero() && floor.energy <= score.energy())
     }
@@ -66,8 +69,7 @@ impl<'a> Floors<'a> {
         if let Some(n) = side(counts).filter(|_| all(|flow| flow.is_classical)) {
             return Some(Class::Classical { n });
         }
-        let [inputs, outputs] = [Op::Input, Op::Output].map(|op| resident(counts, op, program));
-        all(|flow| flow.is_full).then_some(Class::Compulsory { inputs: inputs?, outputs: outputs? })
+        all_resident(counts, program.top_address()).filter(|_| all(|flow| flow.is_full))
     }
 
     fn at_small_n(&self, schedule: &Schedule) -> Vec<Flow> {
@@ -82,8 +84,9 @@ fn flow(program: &Program) -> Option<Flow> {
 }
 
 /// None where words outnumber cells, so that some must share one.
-fn resident(counts: &Counts, op: Op, program: &Program) -> Option<u64> {
-    u64::try_from(counts.of(op)).ok().filter(|words| *words <= program.top_address())
+fn all_resident(counts: &Counts, cells: u64) -> Option<Class> {
+    let words = |op: Op| u64::try_from(counts.of(op)).ok().filter(|words| *words <= cells);
+    Some(Class::Compulsory { inputs: words(Op::Input)?, outputs: words(Op::Output)? })
 }
 
 /// The `n` for which there are 2n² resident inputs, n² resident outputs and n³ multiplications.

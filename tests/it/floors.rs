@@ -78,7 +78,10 @@ fn schedules_lie_above_the_bound_at_every_radius() {
 }
 
 #[test]
-fn the_class_comes_from_the_program_and_not_from_its_task() {
+fn the_class_comes_from_the_program() {
+    let naive = std::fs::read_to_string(repository("schedules/examples/naive.rung")).unwrap();
+    let of_one_size = Entry::from_text("fixed.rung", &naive.replace("param n = 16", "let n = 1024"), Terms::default());
+    assert_eq!(class(&of_one_size.unwrap()), compulsory(2 << 20, 1 << 20));
     // The small instances of this one are classical, but it has too few multiplications.
     assert_eq!(class(&example("strassen", &[("n", 1024), ("leaf", 512)])), compulsory(2 << 20, 1 << 20));
     assert_eq!(class(&example("strassen", &[("n", 1024), ("leaf", 1024)])), Some(Class::Classical { n: 1024 }));
