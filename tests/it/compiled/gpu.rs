@@ -84,7 +84,6 @@ fn tiled_products_with_margins_equal_the_interpreter() {
 }
 
 #[test]
-#[ignore = "needs schedules/mnist/original.rung"]
 fn the_original_learner_takes_few_launches_and_equals_the_interpreter_at_full_size() {
     let subject = open("schedules/mnist/original.rung", &[]);
     let device = Device::plan(program(&subject)).unwrap();

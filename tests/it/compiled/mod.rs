@@ -82,3 +82,28 @@ fn agrees(subject: &Subject, label: &str, run: impl Fn(&[u32]) -> Result<Outcome
     };
     [ordinary, awkward_cells(&mut random, words)].iter().map(compare).sum()
 }
+
+/// Loop files keep all their scratch at the top level, in flat regions.
+#[test]
+fn published_loop_files_equal_the_interpreter_on_the_host_and_in_simulation() {
+    use rung::backend::Backend;
+    let Some(folder) = common::shared("published/loops") else { return };
+    let edges = std::fs::read_dir(folder.join("edges")).unwrap().map(|file| file.unwrap().path());
+    let entries = ["small-qda.json.gz", "small-adam-nr-k8.json.gz"].map(|name| folder.join("entries").join(name));
+    let mut compared = 0;
+    for path in edges.chain(entries) {
+        let subject = Source::open(&path).unwrap().load(&Settings::default(), None).unwrap();
+        if rung::counts(&subject).unwrap().instructions() > 1_000_000_000.into() {
+            continue;
+        }
+        let mut random = Pcg64::seed_from_u64(3);
+        // Small raw integers are labels, and as pixels they are nearly zero.
+        let mut cell = || if random.random() { random.random_range(0..10) } else { random.random::<f32>().to_bits() };
+        let input: Vec<u32> = (0..input_words(&subject)).map(|_| cell()).collect();
+        let run = |backend: Backend| backend.prepare(&subject, Word::F32).unwrap().run(&input, &0.into()).unwrap();
+        let expected = run(Backend::Interp);
+        assert!(run(Backend::Cpu) == expected && run(Backend::CudaSim) == expected, "{}", path.display());
+        compared += 1;
+    }
+    assert!(compared >= 9, "{compared}");
+}
