@@ -6,6 +6,8 @@ use crate::machine::{Model, Price, ceil_sqrt, grid};
 use crate::score::{Band, By, Part, breakdown, profile};
 use crate::{IBig, Score, Subject};
 use rung_lang::Result;
+use rung_lang::source::FileId;
+use std::path::Path;
 
 const WIDTH: f64 = 960.0;
 /// The top and the bottom of the drawing of the machine.
@@ -33,7 +35,7 @@ pub fn memory(title: &str, subject: &Subject, model: Model) -> Result<String> {
     } else {
         picture.rings(&bands);
     }
-    let height = picture.buffers(&parts, score.top_address);
+    let height = picture.buffers(&parts, score.top_address, &subject.sources().file(FileId(0)).name);
     Ok(picture.svg.finish((WIDTH, height)))
 }
 
@@ -125,7 +127,7 @@ impl Picture {
     }
 
     /// The dearest buffers, and where each lies. Returns the height of the picture.
-    fn buffers(&mut self, parts: &[Part], top_address: u64) -> f64 {
+    fn buffers(&mut self, parts: &[Part], top_address: u64, own_file: &str) -> f64 {
         let parts: Vec<_> = parts.iter().filter(|part| !part.cost.energy.is_zero()).collect();
         let (top, listed) = (BOTTOM + 100.0, parts.len().min(LISTED_BUFFERS));
         let Some(dearest) = parts.first().map(|part| ratio(&part.cost.energy, &self.total)) else { return top - 20.0 };
@@ -140,8 +142,7 @@ impl Picture {
         }
         for (row, part) in parts[..listed].iter().enumerate() {
             let (y, share) = (top + ROW * row as f64, ratio(&part.cost.energy, &self.total));
-            let line = part.place.as_ref().map_or(String::new(), |(_, line)| format!(", line {line}"));
-            self.svg.text((200.0, y + 13.0), Anchor::End, INK, &(shortened(&part.name, 16) + &line));
+            self.svg.text((200.0, y + 13.0), Anchor::End, INK, &label(part, own_file));
             self.bar((208.0, y + 2.0), (240.0 * share / dearest, ROW - 4.0), "#4a6fa5", share);
             let extent = |addresses: rung_lang::affine::Interval| [addresses.low, addresses.high + 1];
             let mut extents: Vec<_> =
@@ -173,6 +174,17 @@ impl Picture {
         self.svg.text((x, y + 24.0), Anchor::Start, MUTED, &format!("≤ {}", percent(share(0))));
         self.svg.text((x + 186.0, y + 24.0), Anchor::End, MUTED, &percent(hottest));
         self.svg.text((x + 194.0, y + 10.0), Anchor::Start, MUTED, what);
+    }
+}
+
+fn label(part: &Part, own_file: &str) -> String {
+    match &part.place {
+        None => part.name.clone(),
+        Some((file, line)) if file == own_file => format!("{}, line {line}", shortened(&part.name, 16)),
+        Some((file, line)) => {
+            let module = Path::new(file).file_stem().unwrap_or_default().to_string_lossy();
+            format!("{}, {}:{line}", shortened(&part.name, 11), shortened(&module, 11))
+        }
     }
 }
 
