@@ -4,7 +4,7 @@ use crate::code::{Action, Cursor, Label, Operand, Register, Step};
 use std::ops::Range;
 
 /// The most steps that replace one loop or call.
-const SHORT: usize = 32;
+pub const SHORT: usize = 32;
 /// The most that replace all of them together.
 const GROWTH: usize = 1 << 20;
 

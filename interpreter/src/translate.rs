@@ -1,6 +1,6 @@
 //! From a `Program` to `Code`. Short loops are unrolled, and short procedures inlined.
 
-use crate::assembler::Assembler;
+use crate::assembler::{Assembler, SHORT};
 use crate::code::*;
 use crate::layout::Layout;
 use crate::registers::Registers;
@@ -131,7 +131,7 @@ impl<'a> Translator<'a> {
             self.here.within = Some(self.loops.len() as u32);
             self.loops.push(WrittenLoop { name: index.0.clone(), index: index.1.clone(), within: outer });
         }
-        let operands = [self.registers.enter(repeat.counter).into(), trips];
+        let mut operands = [self.registers.enter(repeat.counter).into(), trips];
         let first = self.out.control(Action::Halt, &operands);
         self.list(&repeat.body);
         let (cursors, body) = (self.registers.leave(), first + 1..self.out.steps.len());
@@ -141,21 +141,32 @@ impl<'a> Translator<'a> {
         if (SWEEP..=STRETCH).contains(&most) && self.out.sweep(first, trips, own).is_some() {
             return;
         }
-        let moved = |trip: usize, register| match own.iter().find(|cursor| cursor.register == register) {
-            Some(cursor) => Some((cursor.parent, cursor.stride.checked_mul(trip as i64)?)),
-            None => Some((register, 0)),
+        // The body is copied as often as fits and divides the trips. If that is all of them, no loop is left.
+        let count = if trips.register == ZERO || body.is_empty() { trips.offset.max(0) as usize } else { usize::MAX };
+        let factors = (2..=SHORT).rev().filter(|factor| trips.register == ZERO && count % factor == 0);
+        let copy = |factor| {
+            let moved = |trip: usize, register| {
+                let Some(cursor) = own.iter().find(|cursor| cursor.register == register) else {
+                    return Some((register, 0));
+                };
+                Some((if factor == count { cursor.parent } else { register }, cursor.stride.checked_mul(trip as i64)?))
+            };
+            Some((factor, self.out.copies(body.clone(), factor, moved)?))
         };
-        let is_known = trips.register == ZERO || body.is_empty();
-        match is_known.then(|| self.out.copies(body, trips.offset.max(0) as usize, moved)).flatten() {
-            Some(steps) => {
-                self.out.truncate(first);
-                steps.into_iter().for_each(|step| self.out.push(step));
+        if let Some((factor, steps)) = std::iter::once(count).chain(factors).find_map(copy) {
+            self.out.truncate(if factor == count { first } else { first + 1 });
+            steps.into_iter().for_each(|step| self.out.push(step));
+            if factor == count {
+                return;
             }
-            None => {
-                self.out.control(Action::Next { cursors, body: first as Label + 1 }, &operands);
-                self.out.steps[first].action = Action::Enter { cursors, exit: self.out.label() };
+            operands[1].offset /= factor as i32;
+            self.out.steps[first].operands[1] = operands[1];
+            for cursor in &mut self.registers.cursors[cursors.0 as usize..] {
+                cursor.stride = cursor.stride.wrapping_mul(factor as i64);
             }
         }
+        self.out.control(Action::Next { cursors, body: first as Label + 1 }, &operands);
+        self.out.steps[first].action = Action::Enter { cursors, exit: self.out.label() };
     }
 
     fn branch(&mut self, test: &Test, then: &[Node], otherwise: &[Node]) {

@@ -73,6 +73,17 @@ fn every_opcode_agrees_in_every_word() {
 }
 
 #[test]
+fn loops_of_every_length_agree_when_unrolled() {
+    let mut random = Pcg64::seed_from_u64(4);
+    for trips in 0..100 {
+        let body = format!("for i in 0..{trips} {{ x[i + 1] = x[i] * y; y -= x[99 - i] }}");
+        let subject =
+            schedule(&format!("word i32\nmem x[100]; mem y\ninput x, y\nfor r in 0..6 {{ {body} }}\noutput x, y"));
+        agrees(&subject, &awkward_cells(&mut random, 101), 1);
+    }
+}
+
+#[test]
 fn modes_take_the_arm_selected_or_stop() {
     let subject = schedule(
         "word i32\nmem x[3]\nmem c\ninput x\nfor i in 0..2 { recv c; mode c as k in 0..3 { x[k] += i + 1 } }\noutput x",
