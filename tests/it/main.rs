@@ -18,6 +18,7 @@ mod modes;
 mod pricing;
 mod properties;
 mod run;
+mod scripting;
 mod search;
 mod stdlib;
 mod suite;

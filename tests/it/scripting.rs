@@ -1,0 +1,59 @@
+//! docs/scripting.md names every key that a command gives.
+
+use crate::common::{self, rung_json};
+use serde_json::Value;
+
+/// Objects whose keys come from the program.
+const OPEN: [&str; 4] = ["parameters", "sizes", "opcodes", "values"];
+
+fn keys<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
+    value.as_array().into_iter().flatten().for_each(|item| keys(item, found));
+    for (key, inner) in value.as_object().into_iter().flatten() {
+        found.push(key);
+        if !OPEN.contains(&key.as_str()) {
+            keys(inner, found);
+        }
+    }
+}
+
+#[test]
+fn every_key_is_documented() {
+    let read = |name: &str| std::fs::read_to_string(common::repository(name)).unwrap();
+    let (page, folder) = (read("docs/scripting.md"), tempfile::tempdir().unwrap());
+    let section = |title: &str| page.split("\n## ").find(|text| text.starts_with(&format!("{title}\n"))).expect(title);
+    let lines = [
+        "score naive.rung --by line --gap",
+        "score blur.rung --model grid",
+        "score naive.rung -p n=0",
+        "check naive.rung",
+        "expand naive.rung -p n=2",
+        "expand blur.rung --emit loops -o OUT",
+        "run blur.rung -p images=0 --input IN",
+        "run blur.rung -p images=0 --input IN -o OUT",
+        "judge naive.rung --log LOG",
+        "board LOG --verify",
+        "sweep naive.rung strassen.rung panel.rung --over n=1,2,3,64",
+        "tune naive.rung --budget 20",
+        "dmd naive.rung",
+        "lower naive.rung --emit ptx",
+    ];
+    std::fs::write(folder.path().join("IN"), "1 ".repeat(9)).unwrap();
+    for line in lines {
+        let argument = |word: &str| match word {
+            "IN" | "OUT" | "LOG" => folder.path().join(word).display().to_string(),
+            _ if word.ends_with(".rung") => format!("schedules/examples/{word}"),
+            _ => word.to_owned(),
+        };
+        let arguments: Vec<_> = line.split(' ').map(argument).collect();
+        let (_, json) = rung_json(&arguments.iter().map(String::as_str).collect::<Vec<_>>());
+        let more = match &arguments[0][..] {
+            "expand" => section("score").to_owned(),
+            "board" => read("docs/board.md"),
+            _ => String::new(),
+        };
+        let (text, mut found) = ([section(&arguments[0]), section("Errors"), "`schema`", &more].concat(), Vec::new());
+        keys(&json, &mut found);
+        found.retain(|key| !text.contains(&format!("`{key}`")));
+        assert!(found.is_empty(), "docs/scripting.md lacks {found:?}, from `rung {line}`");
+    }
+}
