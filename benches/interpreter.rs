@@ -3,6 +3,7 @@
 //! `cargo bench --bench interpreter`, with `--features llvm` for the last table. The published programs are read from
 //! `../shared/published` where that exists.
 
+use cpu_time::ThreadTime;
 use rung::backend::{self, Backend, Progress, Workload};
 use rung::tasks::mnist::{Data, Draws, Tier};
 use rung::{Settings, Source, Subject, Word};
@@ -47,19 +48,26 @@ impl Case {
     }
 
     /// Translation or compilation included.
-    fn seconds(&self, backend: Option<Backend>, count: usize) -> f64 {
+    fn seconds(&self, clock: Clock, backend: Option<Backend>, count: usize) -> f64 {
         let inputs = self.inputs(count);
-        best(|| backend::run(&self.subject, self.word, backend, &inputs, count, &Progress::default()).unwrap())
+        best(clock, || backend::run(&self.subject, self.word, backend, &inputs, count, &Progress::default()).unwrap())
     }
 }
 
+#[derive(Clone, Copy)]
+enum Clock {
+    Wall,
+    /// For work on one core, so that other processes do not count.
+    Thread,
+}
+
 /// The shortest of as many runs as fit in half a second, and at least one.
-fn best<R>(mut work: impl FnMut() -> R) -> f64 {
+fn best<R>(clock: Clock, mut work: impl FnMut() -> R) -> f64 {
     let (start, mut least) = (Instant::now(), f64::INFINITY);
     while start.elapsed().as_secs_f64() < 0.5 {
-        let one = Instant::now();
+        let (wall, thread) = (Instant::now(), ThreadTime::now());
         black_box(work());
-        least = least.min(one.elapsed().as_secs_f64());
+        least = least.min([wall.elapsed(), thread.elapsed()][clock as usize].as_secs_f64());
     }
     least
 }
@@ -99,11 +107,11 @@ fn alone() {
         let rate = |seconds: f64| format!("{:.0}", case.load.instructions as f64 / seconds / 1e6);
         let input = case.inputs(1);
         let reference = (case.load.instructions < 200_000_000)
-            .then(|| rate(best(|| rung::oracle::interpret(&case.subject, case.word, &input).unwrap())));
+            .then(|| rate(best(Clock::Thread, || rung::oracle::interpret(&case.subject, case.word, &input).unwrap())));
         println!(
             "{:>40} {:>12} {:>10}",
             case.name,
-            rate(case.seconds(Some(Backend::Interp), 1)),
+            rate(case.seconds(Clock::Thread, Some(Backend::Interp), 1)),
             reference.unwrap_or_default()
         );
     }
@@ -119,7 +127,8 @@ fn in_lanes() {
     for case in files.iter().filter_map(|file| Case::open(file.to_str()?)) {
         let (program, inputs) = (Backend::Interp.prepare(&case.subject, case.word).unwrap(), case.inputs(INSTANCES));
         let program = &*program;
-        let seconds = one_core.install(|| best(|| program.run_many(&inputs, INSTANCES, &Default::default()).unwrap()));
+        let seconds = one_core
+            .install(|| best(Clock::Thread, || program.run_many(&inputs, INSTANCES, &Default::default()).unwrap()));
         println!("{:>40} {:>12.1}", case.name, (case.load.instructions * INSTANCES as u64) as f64 / seconds / 1e9);
     }
 }
@@ -131,9 +140,10 @@ fn default_choice() {
     );
     for case in SHORT.into_iter().chain(ALONE).filter_map(Case::open) {
         for count in [1, 11] {
-            let [interp, cpu] = [Backend::Interp, Backend::Cpu].map(|backend| case.seconds(Some(backend), count));
+            let [interp, cpu] =
+                [Backend::Interp, Backend::Cpu].map(|backend| case.seconds(Clock::Wall, Some(backend), count));
             let (chosen, _) = backend::prepare(&case.subject, case.word, None, &case.load, count).unwrap();
-            let loss = case.seconds(None, count) / interp.min(cpu);
+            let loss = case.seconds(Clock::Wall, None, count) / interp.min(cpu);
             println!("{:>40} {count:>5} {interp:>9.4} {cpu:>9.4} {:>8} {loss:>5.1}x", case.name, chosen.name());
         }
     }

@@ -21,7 +21,7 @@ const WORD_IN_LANES: f64 = 30e-9;
 const START: f64 = 5e-3;
 const PLAN: f64 = 5e-6;
 const COMPILE_PLAIN: f64 = 10e-6;
-const COMPILE_OPTIMISED: f64 = 300e-6;
+const COMPILE_OPTIMISED: f64 = 180e-6;
 
 /// A trace is never worth it: each of its instructions runs once.
 pub fn fastest<'a>(

@@ -2,9 +2,10 @@
 
 use super::log::{self, Line};
 use super::{Entry, Options, Record, Terms, is_program, judge};
+use crate::Model;
 use crate::backend::Progress;
 use crate::tasks::{Band, Task};
-use crate::{IBig, Model};
+use dashu_int::UBig;
 use rung_lang::{Cause, Result, Settings, Word};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
@@ -24,7 +25,7 @@ pub struct Outcome {
     /// The earliest.
     pub line: Line,
     pub task: Task,
-    cost: IBig,
+    cost: UBig,
     /// Where each log says that the source is.
     files: Vec<String>,
     /// Once verified: nothing, or what no longer matches.
@@ -60,9 +61,12 @@ impl Board {
         let mut known = FxHashMap::<String, usize>::default();
         for (path, line) in lines {
             let record = &line.record;
-            let (Ok(task), Ok(cost)) = (Task::named(&record.task), record.cost.parse()) else {
+            let has_sizes = record.sizes.values().all(Value::is_u64);
+            let (Ok(task), Ok(cost), true) = (Task::named(&record.task), record.cost.parse(), has_sizes) else {
                 let name = record.name.escape_debug();
-                board.warnings.push(format!("{}: `{name}` is left out: its task or cost is unknown", path.display()));
+                board
+                    .warnings
+                    .push(format!("{}: `{name}` is left out: its task, sizes or cost is not valid", path.display()));
                 continue;
             };
             let next = board.results.len();
@@ -85,11 +89,10 @@ impl Board {
         for outcome in &mut self.results {
             let mut faults = Vec::new();
             let is_confirmed = outcome.files.iter().any(|file| {
-                let found = judge_again(&outcome.line.record, file, options, progress);
-                found
-                    .unwrap_or_else(|error| Some(format!("cannot be judged: {}", error.message)))
-                    .map(|fault| faults.push(fault))
-                    .is_none()
+                let fault = judge_again(&outcome.line.record, file, options, progress)
+                    .unwrap_or_else(|error| Some(format!("cannot be judged: {}", error.message)));
+                faults.extend(fault.clone());
+                fault.is_none()
             });
             outcome.verified = Some(if is_confirmed { Ok(()) } else { Err(faults.swap_remove(0)) });
         }
@@ -100,12 +103,11 @@ impl Board {
         let mut contests = BTreeMap::<_, Vec<_>>::new();
         for outcome in &self.results {
             let (record, task) = (&outcome.line.record, outcome.task);
-            let is_met = |band: &Band| band.is_met(record.correct.unwrap_or(0), record.total.unwrap_or(0));
-            let mut bands: Vec<_> = task.bands().into_iter().filter(is_met).map(Some).collect();
+            let mut bands: Vec<_> = task.bands().into_iter().filter(|band| outcome.meets(band)).map(Some).collect();
             if bands.is_empty() || !record.passed {
                 bands = vec![record.band.as_ref().and_then(|band| task.band(band).ok())];
             }
-            let sizes = record.sizes.iter().map(|(name, value)| (name.clone(), value.as_u64().unwrap_or(0))).collect();
+            let sizes = record.sizes.iter().filter_map(|(name, value)| Some((name.clone(), value.as_u64()?))).collect();
             let free_tape = record.streams && record.model != Model::Grid.name();
             let contest = Contest { task, sizes, model: record.model.clone(), free_tape, band: None };
             for band in bands {
@@ -130,8 +132,13 @@ impl Outcome {
 
     fn is_ranked(&self) -> bool {
         let record = &self.line.record;
-        let is_met = |band: &Band| band.is_met(record.correct.unwrap_or(0), record.total.unwrap_or(0));
-        record.passed && record.pilot.is_none() && self.flag().is_none() && self.task.bands().first().is_none_or(is_met)
+        let is_accurate = self.task.bands().first().is_none_or(|band| self.meets(band));
+        record.passed && is_accurate && record.pilot.is_none() && self.flag().is_none()
+    }
+
+    fn meets(&self, band: &Band) -> bool {
+        let record = &self.line.record;
+        record.correct.zip(record.total).is_some_and(|(correct, total)| band.is_met(correct, total))
     }
 }
 

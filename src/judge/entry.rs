@@ -6,6 +6,7 @@ use crate::{Source, Subject, hash};
 use rung_lang::{Cause, Result, Settings, Word};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 /// What the caller asks for. Each part overrides the manifest, which overrides the schedule.
 #[derive(Clone, Debug, Default)]
@@ -31,24 +32,27 @@ pub struct Entry {
     pub subject: Subject,
     pub band: Option<Band>,
     pub seeds: Option<Seeds>,
+    /// To read, elaborate and check it.
+    pub loading_time: Duration,
     hashes: OnceLock<Vec<(String, String)>>,
 }
 
 impl Entry {
     /// `path` is a manifest, or a program in any format.
     pub fn open(path: &Path, terms: Terms) -> Result<Entry> {
-        let alone = || Ok(Manifest::of(path));
-        let mut manifest = if Manifest::is_at(path) { Manifest::read(path) } else { alone() }?;
+        let start = Instant::now();
+        let mut manifest = if Manifest::is_at(path) { Manifest::read(path)? } else { Manifest::of(path) };
         manifest.name.get_or_insert_with(|| stem(path));
-        Entry::new(Source::open(&manifest.schedule)?, manifest, terms)
+        Entry::new(Source::open(&manifest.schedule)?, manifest, terms, start)
     }
 
     /// `name` is that of a file, as for `Source::from_text`.
     pub fn from_text(name: &str, text: &str, terms: Terms) -> Result<Entry> {
-        Entry::new(Source::from_text(name, text)?, Manifest::of(Path::new(name)), terms)
+        let start = Instant::now();
+        Entry::new(Source::from_text(name, text)?, Manifest::of(Path::new(name)), terms, start)
     }
 
-    fn new(source: Source, manifest: Manifest, terms: Terms) -> Result<Entry> {
+    fn new(source: Source, manifest: Manifest, terms: Terms, start: Instant) -> Result<Entry> {
         let mut settings = terms.settings;
         let kept = manifest.parameters.iter().filter(|(name, _)| settings.values.iter().all(|(set, _)| set != name));
         settings.values = kept.cloned().chain(settings.values.iter().cloned()).collect();
@@ -79,6 +83,7 @@ impl Entry {
             subject,
             band,
             seeds,
+            loading_time: start.elapsed(),
             hashes: OnceLock::new(),
         })
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use yaml_serde::{Mapping, Value};
 
 /// Rises when a key changes its meaning or goes away.
-const VERSION: u32 = 1;
+const VERSION: &str = "1";
 const MOST_BYTES: usize = 1 << 16;
 
 #[derive(Debug, Default, Deserialize)]
@@ -66,7 +66,7 @@ impl Manifest {
 }
 
 fn version<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<(), D::Error> {
-    match u32::deserialize(reader)? {
+    match expression::<D::Error>(&Value::deserialize(reader)?)?.as_str() {
         VERSION => Ok(()),
         other => Err(Error::custom(format!("its version is {other}, and this rung reads version {VERSION}"))),
     }

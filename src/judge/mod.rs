@@ -38,6 +38,7 @@ pub struct Verdict {
     pub findings: Findings,
     pub score: Score,
     pub floor: Option<Floor>,
+    /// Both include reading the entry.
     pub scoring_time: Duration,
     pub judging_time: Duration,
     pub gpu: Option<GpuFigures>,
@@ -63,7 +64,7 @@ pub fn judge(entry: &Entry, options: &Options, progress: &Progress) -> Result<Ve
     let word = entry.subject.word().unwrap_or(task.word());
     let (start, model) = (Instant::now(), options.model.unwrap_or(task.model()));
     let mut score = crate::score(&entry.subject, model)?;
-    let (scoring_time, load) = (start.elapsed(), Workload::from(&score.counts));
+    let (scoring_time, load) = (entry.loading_time + start.elapsed(), Workload::from(&score.counts));
     load.check_runnable(1)?;
     let (data, backend, findings) = (&options.data, options.backend, Findings::default());
     let mut trial = Trial { entry, word, load, expanded: None, data, backend, progress, findings };
@@ -77,6 +78,9 @@ pub fn judge(entry: &Entry, options: &Options, progress: &Progress) -> Result<Ve
     let (bands, mut findings) = (task.bands(), trial.findings);
     if task == Task::Matmul && !score.counts.of(Op::Set).is_zero() {
         findings.notes.push("it uses `set`, which the published judge would refuse".to_owned());
+    }
+    if entry.seeds.is_some() && findings.seeds.is_none() && failure.is_none() {
+        findings.notes.push("the proof needed no seeds".to_owned());
     }
     if model != Model::Grid && record::streams(&score) {
         findings
@@ -100,7 +104,7 @@ pub fn judge(entry: &Entry, options: &Options, progress: &Progress) -> Result<Ve
         floor,
         scoring_time,
         gpu: None,
-        judging_time: start.elapsed(),
+        judging_time: entry.loading_time + start.elapsed(),
     })
 }
 

@@ -77,7 +77,7 @@ impl Record {
                 .collect(),
             word: verdict.word.name().into(),
             seeds: findings.seeds.as_ref().map(ToString::to_string),
-            seeds_chosen: entry.seeds.is_some(),
+            seeds_chosen: entry.seeds.is_some() && findings.seeds.is_some(),
             source_sha256: entry.source_hash(),
             program_sha256: entry.program_hash(),
             data_sha256: (!findings.data.is_empty()).then(|| hash::of_hashes(data)),

@@ -113,6 +113,20 @@ fn a_report_gives_the_description_as_text() {
 }
 
 #[test]
+fn a_score_with_modes_is_marked_as_a_worst_case() {
+    let folder = Folder::new();
+    let swap = "mode swap { 0 { } 1 { swap = x[0]; x[0] = x[1]; x[1] = swap } }";
+    folder.write(
+        "two.rung",
+        &format!("task sort\nword i32\nmem x[2]\ninput x\nmem swap = x[1] < x[0]\n{swap}\noutput x"),
+    );
+    let (status, json) = folder.json("judge two.rung --report out --log log");
+    assert_eq!((status, &json["worst_case"]), (0, &json!(true)));
+    assert!(folder.read("out/report.md").contains("the worst case") && folder.read("out/row.md").contains('≤'));
+    assert!(folder.text("board log").contains("worst case"));
+}
+
+#[test]
 fn logs_merge_without_duplicates_and_rank_by_cost() {
     let folder = Folder::new();
     folder.write("wrong.rung", &folder.read("panel.rung").replace("output C", "output A"));
@@ -149,7 +163,7 @@ fn names_stay_text_on_the_board() {
 fn verification_flags_what_no_longer_matches() {
     let folder = Folder::new();
     folder.write("gone.rung", &(folder.read("naive.rung") + "# to be removed\n"));
-    for line in ["naive.rung", "panel.rung", "gone.rung", "parity.rung", "naive.rung -p n=4 --model grid"] {
+    for line in ["naive.rung", "panel.rung", "gone.rung", "parity.rung", "naive.rung -p n=4 --model grid --seeds 3"] {
         folder.rung(&format!("judge {line} --log logs/all"));
     }
     let (status, board) = folder.json("board logs/all --verify");

@@ -115,3 +115,13 @@ fn progress_counts_up_to_what_was_planned() {
     rung::backend::run(&subject, rung::Word::I32, interp, &[], 3, &progress).unwrap();
     assert_eq!([progress.done.into_inner(), progress.planned.into_inner()], [3 * 20_000_200; 2]);
 }
+
+#[test]
+fn check_tries_every_back_end_and_counts_the_runs_that_stop() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("divide.rung");
+    std::fs::write(&path, "word i32\nmem x[40]\ninput x\nx = 7 / x\noutput x").unwrap();
+    let compared = &rung_json(&["check", path.to_str().unwrap()]).1["compared"][0];
+    let backends = if cfg!(feature = "llvm") { json!(["interp", "cpu"]) } else { json!(["interp"]) };
+    assert_eq!([&compared["backends"], &compared["stopped"]], [&backends, &json!(1)]);
+}
