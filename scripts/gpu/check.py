@@ -51,8 +51,10 @@ def rung(*arguments: str) -> Any:
 
 
 def check_example(path: str, backend: str) -> str:
-    rung("check", path, "--backend", backend)
-    return "equals the reference"
+    result = rung("check", path, "--backend", backend)
+    if not all(backend in instance["backends"] for instance in result["compared"]):
+        raise Failure("it was not run")
+    return "equals the reference" + ("" if result["full_size"] else ", at smaller sizes")
 
 
 def check_entry(path: str, backend: str) -> str:
@@ -75,12 +77,12 @@ class Timings:
     def measure(self, name: str, *arguments: str) -> str:
         result = rung("measure", *arguments)
         self.milliseconds[name] = result["time_ms"]
-        return f"{result['time_ms']:.3g} ms, {result['energy_mj']:.4g} mJ above idle, on the {result['card']}"
+        return f"{result['time_ms']:,.2f} ms, {result['energy_mj']:,.1f} mJ above idle, on the {result['card']}"
 
     def baseline(self, name: str) -> str:
         result = run(sys.executable, "baselines.py", name, "--device", self.device)
         self.milliseconds[name] = result["time_ms"]
-        return f"{result['time_ms']:.4g} ms, {result['note']}"
+        return f"{result['time_ms']:,.2f} ms, {result['note']}"
 
     def speed(self, ours: str, theirs: str) -> str:
         if ours not in self.milliseconds or theirs not in self.milliseconds:

@@ -14,11 +14,13 @@ const PRIVATE_WORDS: i64 = 1 << 21;
 const KERNEL_SIZE: usize = 1000;
 /// The largest size that a loop is unrolled to.
 const UNROLLED_SIZE: f64 = 160.0;
+/// How much sooner a vector loop ends. One of under 50 µs loses more by moving its data between cores than it gains.
+const VECTOR_SPEED: f64 = 16.0;
 
 /// The instructions from which each measure pays. Tests set them low, to reach every path with small programs.
 #[derive(Clone, Copy)]
 pub struct Thresholds {
-    /// In one run of a loop, to share it among threads.
+    /// In one run of a scalar loop, to share it among threads.
     pub threads: f64,
     /// In one iteration or call, to return to the plan after each, which reports progress.
     pub steps: f64,
@@ -28,7 +30,7 @@ pub struct Thresholds {
 
 impl Default for Thresholds {
     fn default() -> Thresholds {
-        Thresholds { threads: 1e6, steps: 5e7, runs: 1.0 }
+        Thresholds { threads: 5e5, steps: 5e7, runs: 1.0 }
     }
 }
 
@@ -117,9 +119,10 @@ impl Partition<'_> {
 
     fn is_threaded(&self, repeat: &Loop) -> bool {
         let (unit, trips) = (&*self.unit, work::trips(self.unit, repeat));
+        let speed = if vectorise::count(&repeat.body) > 0 { VECTOR_SPEED } else { 1.0 };
         !matches!(repeat.style, Style::Lanes(_))
             && trips > 1.0
-            && trips * work::of(unit, &repeat.body) >= self.thresholds.threads
+            && trips * work::of(unit, &repeat.body) >= speed * self.thresholds.threads
             && work::local_words(unit, repeat) <= PRIVATE_WORDS
             && dependence::is_parallel(unit, repeat)
     }

@@ -4,7 +4,7 @@ use rung::backend::Backend;
 use rung::kernels::{Host, Thresholds};
 
 /// Treats a small program as a long one, which is worth vectors and threads.
-const EAGER: Thresholds = Thresholds { threads: 100.0, steps: 5000.0, runs: 1e6 };
+const EAGER: Thresholds = Thresholds { threads: 8.0, steps: 5000.0, runs: 1e6 };
 
 fn host_agrees(subject: &Subject, thresholds: Thresholds, label: &str) -> (Host, usize) {
     let host = Host::plan(program(subject), thresholds).unwrap();
