@@ -8,6 +8,7 @@ pub mod figures;
 pub mod files;
 pub mod floor;
 pub mod footprint;
+pub mod formula;
 mod hash;
 pub mod imports;
 pub mod judge;

@@ -29,6 +29,8 @@ pub const SWEEP_VALUES: usize = 100_000;
 pub const CANDIDATES: u64 = 10_000_000;
 /// Nodes in an export to loop JSON.
 pub const EXPORT_ITEMS: usize = 3_000_000;
+/// Steps of deriving one formula.
+pub const FORMULA_STEPS: u64 = 3_000_000;
 
 pub fn allow_expansion(steps: &IBig) -> Result<()> {
     allow(steps, EXPANSION, "`score` needs no expansion; for a trace, give smaller parameters with `-p`")

@@ -2,8 +2,8 @@
 
 use crate::diagnostic::{Cause, Result};
 use crate::limits;
-use crate::program::{Buffer, Node, Placement, Program, Root, each_node};
-use crate::traced::Int;
+use crate::program::{Buffer, Node, Placement, Proc, ProcId, Program, Root, each_node};
+use crate::traced::{Conditions, Int, Role, Symbol};
 use crate::word::Predicate;
 
 pub fn place(program: &mut Program) -> Result<()> {
@@ -84,16 +84,32 @@ fn temporaries(node: &Node) -> usize {
 /// Places the buffers of one kind from `floor` up, and returns the first address above them all.
 fn stack(program: &mut Program, kind: Placement, floor: Int, pins: &[Pin]) -> Result<Int> {
     let temporaries = if kind == Placement::Packed { &program.temporaries[..] } else { &[] };
-    let mut stack = Stack { buffers: &mut program.buffers, temporaries, kind, floor, pins, proc_ends: Vec::new() };
-    for proc in &program.procs {
+    let (procs, conditions) = (&program.procs[..], &program.conditions);
+    let mut stack = Stack {
+        buffers: &mut program.buffers,
+        procs,
+        conditions,
+        temporaries,
+        kind,
+        floor,
+        pins,
+        proc_ends: Vec::new(),
+    };
+    for proc in procs {
         let end = stack.block(&proc.body)?;
         stack.proc_ends.push(end);
     }
-    Ok(stack.proc_ends.pop().expect("there is a top level"))
+    let mut ends = stack.proc_ends;
+    for (proc, end) in program.procs.iter_mut().zip(&ends) {
+        proc.template.iter_mut().for_each(|template| template.ends.push(end.clone()));
+    }
+    Ok(ends.pop().expect("there is a top level"))
 }
 
 struct Stack<'a> {
     buffers: &'a mut [Buffer],
+    procs: &'a [Proc],
+    conditions: &'a Conditions,
     temporaries: &'a [Int],
     kind: Placement,
     floor: Int,
@@ -102,13 +118,24 @@ struct Stack<'a> {
 }
 
 impl Stack<'_> {
+    /// A template takes it as a symbol wherever it may vary, as it does with the depth of a recursion.
+    fn end_of_callee(&self, callee: ProcId) -> Int {
+        let (end, caller) = (&self.proc_ends[callee.0 as usize], &self.procs[self.proc_ends.len()]);
+        match &caller.template {
+            Some(template) if end.is_traced() || self.procs[callee.0 as usize].span == caller.span => {
+                end.as_symbol(Symbol { owner: template.owner, role: Role::End(callee, self.kind) }, self.conditions)
+            }
+            _ => end.clone(),
+        }
+    }
+
     /// Returns the first address above all that the block uses.
     fn block(&mut self, nodes: &[Node]) -> Result<Int> {
         let (mut end, mut declared) = (self.floor.clone(), Vec::new());
         for node in nodes {
             match node {
                 Node::Declare(id) => declared.push(*id),
-                Node::Call(call) => end = end.larger(&self.proc_ends[call.callee.0 as usize]),
+                Node::Call(call) => end = end.larger(&self.end_of_callee(call.callee)),
                 _ => {}
             }
             if let Some(highest) = temporaries(node).checked_sub(1).and_then(|index| self.temporaries.get(index)) {

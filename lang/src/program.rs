@@ -7,7 +7,7 @@ use crate::affine::{Derived, Index, Interval, Test, Var};
 use crate::diagnostic::Diagnostic;
 use crate::number::Number;
 use crate::source::{Sources, Span};
-use crate::traced::{Conditions, Int};
+use crate::traced::{Conditions, Int, Scalar};
 use crate::word::{Op, Word};
 use std::ops::Range;
 use std::sync::Arc;
@@ -66,6 +66,19 @@ pub struct Proc {
     /// For each variable, an interval that holds every value it takes.
     pub ranges: Vec<Interval>,
     pub body: Vec<Node>,
+    /// Only where `Settings::levels` asked for it.
+    pub template: Option<Box<Template>>,
+}
+
+/// What lets a procedure stand for its copies at other static arguments.
+#[derive(Clone, Debug, Default)]
+pub struct Template {
+    /// Of its symbols.
+    pub owner: u32,
+    /// For each of `Call::statics`, whether the body has a symbol for it. The others must keep their values.
+    pub is_symbol: Vec<bool>,
+    /// The first address above its packed buffers, and above its far ones if the program has any.
+    pub ends: Vec<Int>,
 }
 
 /// A view passed by reference. Its cells are distinct, but two arguments may share cells.
@@ -92,7 +105,7 @@ pub struct Buffer {
     pub address: Int,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Placement {
     Packed,
     Pinned,
@@ -210,6 +223,8 @@ pub enum LoopKind {
     Elements,
     /// Any other axis of such a view, or an axis of an `input` or `output`. It costs no fetch.
     Rows,
+    /// One trip around one copy of an `unroll`, only where `Settings::levels` asked for it.
+    Copy { owner: u32, position: i64, copies: Int },
 }
 
 #[derive(Clone, Debug)]
@@ -217,6 +232,8 @@ pub struct Call {
     pub callee: ProcId,
     pub views: Vec<Place>,
     pub scalars: Vec<Index>,
+    /// For a callee with a template, the numbers in its static arguments and then the strides of its views.
+    pub statics: Vec<Scalar>,
     pub span: Span,
 }
 
@@ -297,7 +314,16 @@ impl Program {
 impl Proc {
     pub(crate) fn top_level(id: ProcId, body: Vec<Node>, vars: u32) -> Proc {
         let (name, ranges) = ("(top level)".into(), vec![Interval::point(0); vars as usize]);
-        Proc { name, span: Span::default(), original: id, arguments: Vec::new(), scalars: Vec::new(), ranges, body }
+        Proc {
+            name,
+            span: Span::default(),
+            original: id,
+            arguments: Vec::new(),
+            scalars: Vec::new(),
+            ranges,
+            body,
+            template: None,
+        }
     }
 }
 

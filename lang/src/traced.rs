@@ -3,10 +3,12 @@
 //! Elaboration is always at concrete values. When a parameter is *traced*, every value computed from it keeps its
 //! expression, and every decision taken on such a value is recorded as a condition. At any other setting that meets
 //! the conditions, elaboration takes the same path, and the same program holds with its expressions evaluated there.
+//! A [`Symbol`] can cut an expression short, so that one unrolled copy or one procedure stands for a family of them.
 //! These types have no `==` or `<`, so that a decision cannot go unrecorded.
 
 use crate::diagnostic::Result;
 use crate::number::{Function, Number, overflow};
+use crate::program::{Placement, ProcId};
 use crate::word::Predicate;
 use smallvec::SmallVec;
 use std::sync::{Arc, Mutex};
@@ -15,7 +17,26 @@ use std::sync::{Arc, Mutex};
 pub enum Expression {
     Literal(Number),
     Parameter(String),
+    Symbol(Symbol),
     Apply(Function, Vec<Arc<Expression>>),
+}
+
+/// A static value that a part of the program takes from outside it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Symbol {
+    /// Numbers a procedure or an unrolled copy. Inner copies have higher numbers, and the top level has 0.
+    pub owner: u32,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// Which copy of an `unroll` this is, from 0.
+    Position,
+    /// One of a procedure's `Call::statics`.
+    Static(usize),
+    /// The first address above a callee's buffers of one kind.
+    End(ProcId, Placement),
 }
 
 /// The expressions that must be true for an elaboration to hold.
@@ -36,19 +57,6 @@ pub struct Traced<T> {
 
 pub type Int = Traced<i64>;
 pub type Scalar = Traced<Number>;
-
-impl Expression {
-    pub fn evaluate(&self, parameter: &impl Fn(&str) -> Number) -> Result<Number> {
-        match self {
-            Expression::Literal(number) => Ok(*number),
-            Expression::Parameter(name) => Ok(parameter(name)),
-            Expression::Apply(function, arguments) => {
-                let values = arguments.iter().map(|argument| argument.evaluate(parameter));
-                function.apply(&values.collect::<Result<Vec<_>>>()?)
-            }
-        }
-    }
-}
 
 impl Conditions {
     pub fn all(&self) -> Vec<Arc<Expression>> {
@@ -142,6 +150,12 @@ impl Scalar {
 }
 
 impl Int {
+    /// The same value, standing for any that the symbol may take.
+    pub(crate) fn as_symbol(&self, symbol: Symbol, conditions: &Conditions) -> Int {
+        let origin = Origin { expression: Expression::Symbol(symbol).into(), conditions: conditions.clone() };
+        Traced { value: self.value, origin: Some(origin.into()) }
+    }
+
     pub fn scalar(&self) -> Scalar {
         Traced { value: Number::Int(self.value), origin: self.origin.clone() }
     }

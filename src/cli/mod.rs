@@ -4,6 +4,7 @@ mod board;
 mod check;
 mod dmd;
 mod expand;
+mod formula;
 mod gap;
 mod judge;
 mod lower;
@@ -37,6 +38,7 @@ enum Command {
     Score(score::ScoreCommand),
     Check(check::Check),
     Expand(expand::Expand),
+    Formula(formula::FormulaCommand),
     Run(run::Run),
     Lower(lower::Lower),
     Measure(measure::Measure),
@@ -60,6 +62,7 @@ pub fn main() -> ExitCode {
     let outcome = match arguments.command {
         Command::Score(command) => command.run(output),
         Command::Check(command) => command.run(output),
+        Command::Formula(command) => command.run(output),
         Command::Expand(command) => command.run(output),
         Command::Run(command) => command.run(output),
         Command::Lower(command) => command.run(output),

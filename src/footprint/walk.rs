@@ -183,7 +183,7 @@ impl<'a> Walk<'a> {
         forms: &[Linear],
         values: &mut Vec<i64>,
         nest: &mut Nest,
-        visit: &mut dyn FnMut(&mut Self, &[i64], &mut Nest) -> Result<()>,
+        visit: &mut impl FnMut(&mut Self, &[i64], &mut Nest) -> Result<()>,
     ) -> Result<()> {
         let Some((form, others)) = forms.split_first() else { return visit(self, values, nest) };
         let mut ranges = vec![form.range(|var| nest.domain.range(var))?];

@@ -10,6 +10,7 @@ mod dmd;
 mod entries;
 mod examples;
 mod floors;
+mod formulas;
 mod generator;
 mod interpreter;
 mod loops;

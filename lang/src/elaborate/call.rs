@@ -9,7 +9,7 @@ use crate::number::{Function, Number};
 use crate::program::*;
 use crate::source::Span;
 use crate::syntax::{Expr, ExprKind, Formal, Identifier, Procedure};
-use crate::traced::{Int, Scalar};
+use crate::traced::{Conditions, Int, Role, Scalar, Symbol};
 use crate::word::Predicate;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -46,6 +46,8 @@ struct Signature {
     numbers: Vec<Scalar>,
     /// Constants and sizes, in the callee's variables.
     bindings: Vec<(Identifier, Value)>,
+    /// Where each of those starts in `numbers`.
+    positions: Vec<usize>,
     scalar_names: Vec<Name>,
     /// What the caller passes for each scalar.
     scalars: Vec<Index>,
@@ -67,27 +69,33 @@ impl<'a> Elaborator<'a> {
 
         // The stride of an axis with one cell moves no address, so it must not set layouts apart.
         let stride = |axis: &Axis| match axis.length.as_constant() {
-            Some(length) if length.is(Predicate::Le, &1.into()) => Int::from(0),
+            Some(length) if !length.is_traced() && length.is(Predicate::Le, &1.into()) => Int::from(0),
             _ => axis.stride.clone(),
         };
-        let strides: Vec<Int> = views.iter().flat_map(|view| view.axes.iter().map(stride)).collect();
+        let mut strides: Vec<Int> = views.iter().flat_map(|view| view.axes.iter().map(stride)).collect();
         signature.numbers.extend(strides.iter().map(Int::scalar));
         let key = Key(procedure.name.span, std::mem::take(&mut signature.parts));
         let layout: Vec<i64> = strides.iter().map(Int::value).collect();
+        let statics = if self.owners.is_some() { signature.numbers.clone() } else { Vec::new() };
         let callee = match self.copies.get(&key).and_then(|copy| copy.layouts.get(&layout)) {
             Some((callee, numbers)) => {
-                numbers.iter().zip(&signature.numbers).for_each(|(then, now)| then.record(Predicate::Eq, now));
+                let template = self.program.proc(*callee).template.as_ref();
+                let kept = (0..numbers.len()).filter(|at| template.is_none_or(|template| !template.is_symbol[*at]));
+                kept.for_each(|at| numbers[at].record(Predicate::Eq, &signature.numbers[at]));
                 *callee
             }
             None => {
+                let template =
+                    self.fresh_owner().map(|owner| signature.generalise(owner, &mut strides, &self.program.conditions));
                 let callee = self.instantiate(module, procedure, &key, &signature, &strides, span)?;
+                self.program.procs[callee.0 as usize].template = template.map(Box::new);
                 let copy = self.copies.get_mut(&key).expect("instantiating made it");
                 copy.layouts.insert(layout, (callee, signature.numbers));
                 callee
             }
         };
         let views = views.iter().map(|view| view.first.clone()).collect();
-        self.emit(Node::Call(Call { callee, views, scalars: signature.scalars, span }))
+        self.emit(Node::Call(Call { callee, views, scalars: signature.scalars, statics, span }))
     }
 
     /// Binds constants and sizes, and claims that the views have the shapes that the heading gives.
@@ -143,6 +151,7 @@ impl<'a> Elaborator<'a> {
     }
 
     fn pass(&mut self, signature: &mut Signature, name: Identifier, value: Value) -> Result<()> {
+        signature.positions.push(signature.numbers.len());
         let inside = signature.import(&value, self.scope.name(name))?;
         signature.bindings.push((name, inside));
         self.scope.bind(name, value)
@@ -198,7 +207,16 @@ impl<'a> Elaborator<'a> {
         copy.tables = frame.tables;
         let (scalars, ranges) = (signature.scalar_names.clone(), vec![Interval::point(0); frame.vars as usize]);
         let span = procedure.name.span;
-        self.program.procs.push(Proc { name: name.clone(), span, original, arguments, scalars, ranges, body });
+        self.program.procs.push(Proc {
+            name: name.clone(),
+            span,
+            original,
+            arguments,
+            scalars,
+            ranges,
+            body,
+            template: None,
+        });
         Ok(id)
     }
 
@@ -231,6 +249,27 @@ impl<'a> Elaborator<'a> {
 }
 
 impl Signature {
+    /// Puts symbols for the traced integers among the bindings, and if anything is traced, for every stride.
+    fn generalise(&mut self, owner: u32, strides: &mut [Int], conditions: &Conditions) -> Template {
+        let mut is_symbol = vec![false; self.numbers.len()];
+        let mut symbol = |value: &Int, at: usize| {
+            is_symbol[at] = true;
+            value.as_symbol(Symbol { owner, role: Role::Static(at) }, conditions)
+        };
+        for ((_, value), at) in self.bindings.iter_mut().zip(&self.positions) {
+            if let Value::Static(number) = value
+                && let Some(integer) = number.integer().ok().filter(Int::is_traced)
+            {
+                *value = Value::integer(symbol(&integer, *at));
+            }
+        }
+        if self.numbers.iter().any(Scalar::is_traced) {
+            let first = self.numbers.len() - strides.len();
+            strides.iter_mut().zip(first..).for_each(|(stride, at)| *stride = symbol(stride, at));
+        }
+        Template { owner, is_symbol, ends: Vec::new() }
+    }
+
     /// Adds a value to the key, and returns it in the callee's variables.
     fn import(&mut self, value: &Value, name: &Name) -> Result<Value> {
         match value {

@@ -32,6 +32,9 @@ pub struct Settings {
     pub values: Vec<(String, String)>,
     /// Parameters in terms of which static values keep their expressions.
     pub traced: Vec<String>,
+    /// Gives symbols to procedures and unrolled copies, so that a formula can sum over them. Such a program is for
+    /// that alone.
+    pub levels: bool,
 }
 
 impl Settings {
@@ -48,6 +51,7 @@ pub fn elaborate(schedule: &Schedule, settings: &Settings) -> Result<Program> {
     let sources = Arc::new(sources);
     let stages = |overrides: module::Overrides| {
         let mut elaborator = Elaborator::new(schedule, &overrides, &sources);
+        elaborator.owners = settings.levels.then_some(0);
         elaborator.modules()?;
         let Elaborator { mut program, tables, .. } = elaborator;
         ranges::infer(&mut program)?;
@@ -68,6 +72,8 @@ struct Elaborator<'a> {
     tables: Vec<constant::PendingTable>,
     size: usize,
     evaluations: usize,
+    /// The last owner of symbols, if they are wanted.
+    owners: Option<u32>,
 }
 
 /// The procedure being elaborated.
@@ -101,6 +107,7 @@ impl<'a> Elaborator<'a> {
             tables: Vec::new(),
             size: 0,
             evaluations: 0,
+            owners: None,
         }
     }
 
@@ -129,6 +136,11 @@ impl<'a> Elaborator<'a> {
     fn emit(&mut self, node: Node) -> Result<()> {
         self.frame.nodes.push(node);
         self.grow(1)
+    }
+
+    fn fresh_owner(&mut self) -> Option<u32> {
+        self.owners = self.owners.map(|last| last + 1);
+        self.owners
     }
 
     fn fresh_var(&mut self) -> Var {
@@ -171,7 +183,7 @@ impl<'a> Elaborator<'a> {
     /// Rounds down. The divisor is positive.
     fn quotient(&mut self, value: Index, divisor: &Int, span: Span) -> Result<Index> {
         match value.as_constant() {
-            _ if divisor.equals(1) => Ok(value),
+            _ if !divisor.is_traced() && divisor.equals(1) => Ok(value),
             Some(constant) => Ok(Index::of(constant.combine(crate::number::Function::FloorDiv, divisor)?)),
             None => self.derive(Derived::Quotient(value, divisor.clone()), span),
         }

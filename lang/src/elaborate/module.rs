@@ -74,7 +74,8 @@ impl<'a> Elaborator<'a> {
         let first: Vec<_> = body.extract_if(.., holds_input).chain(ends.inputs).collect();
         body.splice(0..0, first);
         body.extend(ends.outputs);
-        self.program.procs.push(Proc::top_level(ProcId(self.program.procs.len() as u32), body, self.frame.vars));
+        let main = Proc::top_level(ProcId(self.program.procs.len() as u32), body, self.frame.vars);
+        self.program.procs.push(Proc { template: self.owners.map(|_| Box::default()), ..main });
         Ok(())
     }
 

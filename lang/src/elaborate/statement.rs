@@ -9,7 +9,7 @@ use crate::number::Function;
 use crate::program::*;
 use crate::source::Span;
 use crate::syntax::{Arms, Block, Expr, ExprKind, Identifier, Mem, Range, Repeat, Statement, StatementKind};
-use crate::traced::Int;
+use crate::traced::{Int, Role, Symbol};
 use crate::word::{Op, Predicate};
 
 impl<'a> Elaborator<'a> {
@@ -33,7 +33,7 @@ impl<'a> Elaborator<'a> {
             }
             StatementKind::Assign { target, operator, value } => self.assignment(target, *operator, value, span),
             StatementKind::For(repeat) => self.for_loop(repeat, span),
-            StatementKind::Unroll(repeat) => self.unroll(repeat, Self::emit_block),
+            StatementKind::Unroll(repeat) => self.unroll(repeat, true, Self::emit_block),
             StatementKind::If { condition, then, otherwise } => self.branch(condition, then, otherwise, span),
             StatementKind::Mode { selector, arms } => self.mode(selector, arms, span),
             StatementKind::Block(block) => self.block(block).and_then(|nodes| self.emit_block(nodes)),
@@ -144,18 +144,32 @@ impl<'a> Elaborator<'a> {
         Ok((fixed(start)?, fixed(count)?.larger(&0.into()), step))
     }
 
-    fn unroll(&mut self, repeat: &'a Repeat, mut copy: impl FnMut(&mut Self, Vec<Node>) -> Result<()>) -> Result<()> {
+    fn unroll(
+        &mut self,
+        repeat: &'a Repeat,
+        in_sequence: bool,
+        mut copy: impl FnMut(&mut Self, Vec<Node>) -> Result<()>,
+    ) -> Result<()> {
         let (start, count, step) = self.static_range(&repeat.range)?;
         if count.value() > limits::ELABORATED_SIZE as i64 {
             self.grow(usize::MAX)?;
         }
-        for position in 0..count.pin() {
-            let index = start.plus(&step.times(&position.into())?)?;
+        let has_levels = in_sequence && self.owners.is_some() && count.is_traced() && count.value() > 0;
+        for position in 0..if has_levels { count.value() } else { count.pin() } {
+            let owner = self.fresh_owner().filter(|_| has_levels);
+            let symbol =
+                |owner| Int::from(position).as_symbol(Symbol { owner, role: Role::Position }, &self.program.conditions);
+            let index = start.plus(&step.times(&owner.map_or(position.into(), symbol))?)?;
             self.spend(1)?;
             self.frame.unrolled.push((self.scope.name(repeat.index).clone(), index.value()));
             let nodes = self.body_with(repeat, Value::integer(index.clone()));
             self.frame.unrolled.pop();
-            let nodes = nodes.map_err(|error| error.when(self.scope.name(repeat.index), index.value()))?;
+            let mut nodes = nodes.map_err(|error| error.when(self.scope.name(repeat.index), index.value()))?;
+            if let Some(owner) = owner {
+                let (counter, kind) = (self.fresh_var(), LoopKind::Copy { owner, position, copies: count.clone() });
+                nodes =
+                    vec![Node::Loop(Loop { counter, trips: Index::of(1), kind, body: nodes, span: repeat.range.span })];
+            }
             copy(self, nodes)?;
         }
         Ok(())
@@ -188,7 +202,7 @@ impl<'a> Elaborator<'a> {
                 if !start.equals(0) || !step.equals(1) {
                     return Err(Cause::Value.error("arms are numbered 0, 1, 2 and so on").at(repeat.range.span));
                 }
-                self.unroll(repeat, |this, arm| this.grow(1).map(|()| arms.push(arm)))?;
+                self.unroll(repeat, false, |this, arm| this.grow(1).map(|()| arms.push(arm)))?;
             }
         }
         if arms.is_empty() {

@@ -1,0 +1,71 @@
+//! The exact `dally` energy as an expression in one parameter. `rfc/formulas.md` gives the method.
+
+mod calls;
+mod document;
+mod facts;
+mod form;
+mod growth;
+mod polytope;
+mod print;
+mod recursion;
+mod sums;
+mod totals;
+mod validity;
+mod walk;
+
+pub use validity::{Step, Validity};
+
+use crate::limits;
+use facts::Facts;
+use form::Form;
+use rung_lang::domain::Budget;
+use rung_lang::number::Number;
+use rung_lang::program::Setting;
+use rung_lang::{Cause, Program, Result, Schedule, Settings};
+
+pub struct Formula {
+    pub parameter: String,
+    pub validity: Validity,
+    energy: Form,
+    instructions: Form,
+    top_address: Form,
+    leading: Option<Form>,
+}
+
+/// At a small size, edges and levels coincide by accident, and a formula derived there holds for few others. So these
+/// multiples of the size are tried first.
+const ENLARGEMENTS: [i64; 4] = [64, 16, 81, 1];
+
+/// A formula that is valid at the parameter's present value, and at as many others as can be shown.
+pub fn formula(schedule: &Schedule, settings: &Settings, parameter: &str) -> Result<Formula> {
+    let traced = Settings { traced: vec![parameter.to_owned()], ..settings.clone() };
+    let given = rung_lang::compile(schedule, &traced)?;
+    let size = given.parameters.iter().rev().find_map(|own| match own.value {
+        Setting::Number(Number::Int(size)) if &*own.name == parameter => Some(size),
+        _ => None,
+    });
+    let size =
+        size.ok_or_else(|| Cause::Usage.error(format!("a formula needs an integer, and `{parameter}` is none")))?;
+    let attempt = |factor: i64| {
+        let sample = size.checked_mul(factor)?;
+        let program =
+            rung_lang::elaborate(schedule, &Settings { levels: true, ..traced.clone() }.with(parameter, sample))
+                .ok()?;
+        derive(&program, parameter, sample).ok().filter(|formula| formula.validity.contains(size))
+    };
+    ENLARGEMENTS.into_iter().find_map(attempt).map_or_else(|| derive(&given, parameter, size), Ok)
+}
+
+fn derive(program: &Program, parameter: &str, sample: i64) -> Result<Formula> {
+    let hint = "a formula inlines every call and copy that is not a regular level; give a smaller size with `-p`";
+    let budget = Budget::new(limits::FORMULA_STEPS, "this formula is too long to derive", hint);
+    let mut walk = walk::Walk::new(program, Facts::new(sample, budget));
+    let (totals, top_address) = walk.main().map_err(|error| error.within(&program.sources))?;
+    let case = walk.facts.finish();
+    if !case.holds(&mut vec![sample]) {
+        return Err(facts::unsupported("the levels do not all have one form"));
+    }
+    let leading = growth::leading_term(&totals.approximation).filter(|_| !totals.is_irregular);
+    let (parameter, validity) = (parameter.to_owned(), Validity::around(sample, &case));
+    Ok(Formula { parameter, validity, energy: totals.energy, instructions: totals.instructions, top_address, leading })
+}

@@ -1,0 +1,357 @@
+//! Sums a weight times a price over the iterations of a nest whose bounds follow the size.
+//!
+//! Minima, maxima and tests become convex cases. Then counters go one at a time: by Faulhaber's formula if they move no
+//! address, by parts against the next antiderivative if they move it by 1, and otherwise as an explicit sum.
+
+use super::facts::{Demand, Facts, unsupported};
+use super::form::{Atom, Form, Operator};
+use num_traits::Signed;
+use rung_lang::Result;
+use rung_lang::limits::deeper;
+use rung_lang::maps::BitMap;
+
+/// Counters from the outermost, each running from 0 up to its count.
+pub type Ranges = Vec<(Atom, Form)>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Piece {
+    counters: Vec<Atom>,
+    /// Each is at least 0.
+    constraints: Vec<Form>,
+    pub weight: Form,
+    pub address: Form,
+}
+
+/// What is left of a piece once its counters are gone, to be summed over ranges whose counts are not negative.
+pub type Summand = (Ranges, Form);
+
+const MOST_CONSTRAINTS: usize = 64;
+
+impl Piece {
+    pub fn new(ranges: &[(Atom, Form)], weight: Form, address: Form) -> Piece {
+        let bounds = ranges
+            .iter()
+            .flat_map(|(counter, count)| [counter.clone().into(), count - &counter.clone().into() - &1.into()]);
+        Piece {
+            counters: ranges.iter().map(|(counter, _)| counter.clone()).collect(),
+            constraints: bounds.collect(),
+            weight,
+            address,
+        }
+    }
+
+    fn substitute(&mut self, old: &Atom, new: &Form) {
+        for form in
+            self.constraints.iter_mut().chain([&mut self.weight, &mut self.address]).filter(|form| form.mentions(old))
+        {
+            *form = form.substitute(old, new);
+        }
+    }
+
+    /// The convex cases, or an error if something in the nest is not affine.
+    pub fn cases(mut self, facts: &mut Facts, out: &mut Vec<Piece>) -> Result<()> {
+        facts.budget.spend(10)?;
+        if self.weight.is_zero() {
+            return Ok(());
+        }
+        let Some(atom) = self.constraints.iter().chain([&self.weight, &self.address]).find_map(innermost_operator)
+        else {
+            out.extend(self.simplify(facts)?.then_some(self));
+            return Ok(());
+        };
+        let Atom::Apply(operator, arguments) = &atom else { unreachable!("it is an operator") };
+        let (first, last) = (arguments[0].clone(), arguments[arguments.len() - 1].clone());
+        let (test, outcomes) = match operator {
+            Operator::Holds => (first, [1.into(), 0.into()]),
+            Operator::Min => (&last - &first, [first, last]),
+            Operator::Max => (&first - &last, [first, last]),
+            _ => {
+                self.absorb_map(&atom, operator.bit_map().ok_or_else(|| unsupported("a quotient"))?, arguments, facts)?;
+                return deeper(|| self.cases(facts, out));
+            }
+        };
+        for (constraint, outcome) in [test.clone(), -&test - &1.into()].into_iter().zip(outcomes) {
+            let mut case = self.clone();
+            case.substitute(&atom, &outcome);
+            case.constraints.push(constraint);
+            deeper(|| case.cases(facts, out))?;
+        }
+        Ok(())
+    }
+
+    /// A counter used for nothing else that sweeps a fixed fraction of a map's domain, aligned, gives a progression.
+    fn absorb_map(&mut self, atom: &Atom, map: BitMap, arguments: &[Form], facts: &mut Facts) -> Result<()> {
+        let [index, mask, size] = arguments else { unreachable!("a map has three arguments") };
+        let partial = || unsupported("a map on part of its domain");
+        let counter =
+            self.counters.iter().find(|counter| index.coefficient(counter) == 1.into()).ok_or_else(partial)?.clone();
+        let start = index - &counter.clone().into();
+        let bounds: Vec<&Form> = self.constraints.iter().filter(|constraint| constraint.mentions(&counter)).collect();
+        let [lower, upper] = bounds[..] else { return Err(partial()) };
+        let count = upper + &counter.clone().into() + &1.into();
+        let blocks =
+            count.inverse().and_then(|inverse| (size * &inverse).integer()).filter(|blocks| blocks.count_ones() == 1);
+        let block = count.inverse().and_then(|inverse| (&start * &inverse).integer());
+        let is_alone = !self.address.substitute(atom, &0.into()).mentions(&counter) && !self.weight.mentions(&counter);
+        let (Some(blocks), Some(block), true) =
+            (blocks, block, is_alone && *lower == counter.clone().into() && !count.has_counter())
+        else {
+            return Err(partial());
+        };
+        let masked = if blocks == 1 { 0 } else { facts.quotient(mask, &count).and_then(|top| facts.pin(&top))? };
+        let (image, counter) = (Form::from(map.apply(block, masked, blocks)), Form::from(counter));
+        self.substitute(
+            atom,
+            &if map == BitMap::Reverse { image + &(counter * &blocks.into()) } else { image * &count + &counter },
+        );
+        Ok(())
+    }
+
+    /// Drops what is implied and solves equalities. Returns false if there are no points.
+    fn simplify(&mut self, facts: &mut Facts) -> Result<bool> {
+        let Some(constraints) = normalised(std::mem::take(&mut self.constraints), facts)? else { return Ok(false) };
+        self.constraints = constraints;
+        let pinned = self.constraints.iter().filter(|constraint| self.constraints.contains(&-*constraint));
+        if let Some((counter, value)) = pinned.into_iter().find_map(|zero| {
+            let counter = self.counters.iter().rfind(|counter| zero.coefficient(counter) == 1.into())?;
+            Some((counter.clone(), Form::from(counter.clone()) - zero))
+        }) {
+            self.substitute(&counter, &value);
+            self.counters.retain(|other| *other != counter);
+            return self.simplify(facts);
+        }
+        if is_empty(self.constraints.clone(), facts)? {
+            return Ok(false);
+        }
+        for at in (0..self.constraints.len()).rev() {
+            let is_sole_bound = |counter: &Atom| {
+                let side = |constraint: &Form| constraint.coefficient(counter).number().map(|factor| factor.signum());
+                self.constraints[at].mentions(counter)
+                    && self.constraints.iter().filter(|other| side(other) == side(&self.constraints[at])).count() == 1
+            };
+            if !self.counters.iter().any(is_sole_bound) {
+                let mut others = self.constraints.clone();
+                others[at] = -&others[at] - &1.into();
+                if is_empty(others, facts)? {
+                    self.constraints.remove(at);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// Gives a triangle's address the strides of its rows and columns, where counting from a moving start skewed them.
+    fn unskew(&mut self, facts: &mut Facts) -> Result<bool> {
+        for _ in 0..self.counters.len() {
+            let tangled = |counter: &&Atom| {
+                self.constraints
+                    .iter()
+                    .any(|constraint| constraint.mentions(counter) && counters_in(constraint).count() > 1)
+            };
+            let strides: Vec<_> = self
+                .counters
+                .iter()
+                .filter(tangled)
+                .map(|counter| (counter, self.address.coefficient(counter)))
+                .collect();
+            let pairs = strides.iter().rev().flat_map(|a| strides.iter().map(move |b| (a, b)));
+            let skewed = pairs.filter(|((a, stride), (b, _))| a != b && !stride.is_zero()).find_map(
+                |((a, stride), (b, other))| {
+                    let cancels = |sign: &i64| {
+                        let left = other - &(stride * &(*sign).into());
+                        left.is_zero()
+                            || (left.number().is_some()
+                                && stride.number().is_none()
+                                && stride.terms().len() < other.terms().len())
+                    };
+                    let sign = [1, -1].into_iter().find(cancels)?;
+                    Some(((*a).clone(), Form::from((*a).clone()) - &(Form::from((*b).clone()) * &sign.into())))
+                },
+            );
+            let Some((counter, old)) = skewed else { break };
+            self.substitute(&counter, &old);
+        }
+        self.simplify(facts)
+    }
+
+    /// Sums the weight, which may hold prices or roots of the address.
+    pub fn total(mut self, facts: &mut Facts, out: &mut Vec<Summand>) -> Result<()> {
+        let is_box = self.constraints.iter().all(|constraint| counters_in(constraint).count() == 1);
+        if is_box || self.unskew(facts)? { self.eliminate(Ranges::new(), facts, out) } else { Ok(()) }
+    }
+
+    /// `explicit` holds the counters already given up, innermost first.
+    fn eliminate(self, explicit: Ranges, facts: &mut Facts, out: &mut Vec<Summand>) -> Result<()> {
+        facts.budget.spend(10 + self.weight.terms().len() as u64)?;
+        let is_unit = |counter: &&Atom| {
+            self.constraints
+                .iter()
+                .all(|constraint| constraint.coefficient(counter).integer().is_some_and(|factor| factor.abs() <= 1))
+        };
+        let order = |counter: &&Atom| {
+            let bounds = self.constraints.iter().filter(|constraint| constraint.mentions(counter)).count();
+            let stride = self.address.coefficient(counter);
+            (stride.integer().map_or(i64::MAX, i64::abs), stride, bounds)
+        };
+        let Some(counter) = self.counters.iter().rev().filter(is_unit).min_by_key(order).cloned() else {
+            if !self.counters.is_empty() {
+                return Err(unsupported("a bound that is a fraction"));
+            }
+            out.push((explicit.into_iter().rev().collect(), self.weight));
+            return Ok(());
+        };
+        // Upper bounds are negated, so that on both sides the greatest binds.
+        let (variable, mut sides, mut others) = (Form::from(counter.clone()), [Vec::new(), Vec::new()], Vec::new());
+        for constraint in &self.constraints {
+            match constraint.coefficient(&counter).integer() {
+                Some(1) => sides[0].push(&variable - constraint),
+                Some(-1) => sides[1].push(-constraint - &variable),
+                _ => others.push(constraint.clone()),
+            }
+        }
+        for chosen in (0..sides[0].len()).flat_map(|lower| (0..sides[1].len()).map(move |upper| [lower, upper])) {
+            let (first, last) = (sides[0][chosen[0]].clone(), -&sides[1][chosen[1]]);
+            let mut part = Piece { constraints: others.clone(), ..self.clone() };
+            for (bounds, chosen) in sides.iter().zip(chosen) {
+                let rivals = bounds.iter().enumerate().filter(|(at, _)| *at != chosen);
+                part.constraints
+                    .extend(rivals.map(|(at, rival)| &bounds[chosen] - rival - &i64::from(at < chosen).into()));
+            }
+            part.constraints.push(&last - &first);
+            let Some(constraints) = normalised(std::mem::take(&mut part.constraints), facts)? else { continue };
+            part.constraints = constraints;
+            let explicit = part.sum_over(&counter, [first, last], explicit.clone(), facts)?;
+            // Solving an equality would have to reach into the ranges given up.
+            if if explicit.is_empty() { part.simplify(facts)? } else { !is_empty(part.constraints.clone(), facts)? } {
+                deeper(|| part.eliminate(explicit, facts, out))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes a counter that no constraint mentions any more. The address only guides the order from here on.
+    fn sum_over(
+        &mut self,
+        counter: &Atom,
+        [first, last]: [Form; 2],
+        mut explicit: Ranges,
+        facts: &mut Facts,
+    ) -> Result<Ranges> {
+        let (stride, count, variable) =
+            (self.address.coefficient(counter), &last - &first + &1.into(), Form::from(counter.clone()));
+        let old =
+            if stride.is_zero() || facts.is_not_negative(&stride)? { first + &variable } else { last - &variable };
+        self.weight = self.weight.substitute(counter, &old);
+        self.address = self.address.substitute(counter, &0.into());
+        self.counters.retain(|other| other != counter);
+        explicit.iter_mut().for_each(|(_, count)| *count = count.substitute(counter, &old));
+        let is_innermost = explicit.iter().all(|(_, count)| !count.mentions(counter));
+        let moves = |atom: &Atom| matches!(atom, Atom::Apply(..)) && atom.has(&|inner| inner == counter);
+        let by_one = |atom: &Atom| matches!(atom, Atom::Apply(Operator::Price(_), address) if address[0].coefficient(counter) == 1.into());
+        if is_innermost && self.weight.atoms().filter(|atom| moves(atom)).all(by_one) {
+            self.weight = by_parts(&self.weight, counter, &count);
+        } else {
+            explicit.push((counter.clone(), count));
+        }
+        Ok(explicit)
+    }
+}
+
+/// The sum of polynomials in a counter, times prices at addresses that it moves by 1 or not at all.
+///
+/// With `G` the antiderivative of `P`: `Σ w(t) P(a + t) = w(c − 1) G(a + c − 1) − w(−1) G(a − 1) − Σ ∇w(t) G(a + t − 1)`.
+pub fn by_parts(body: &Form, counter: &Atom, count: &Form) -> Form {
+    let moving = body
+        .atoms()
+        .find(|atom| matches!(atom, Atom::Apply(Operator::Price(_), _)) && atom.has(&|inner| inner == counter));
+    let Some(atom @ Atom::Apply(Operator::Price(order), address)) = moving else {
+        return Form::sum(counter, count, body);
+    };
+    let (weight, earlier) = (body.coefficient(atom), Form::from(counter.clone()) - &1.into());
+    let antiderivative = Form::price(order + 1, address[0].clone());
+    let at = |value: &Form| (&weight * &antiderivative).substitute(counter, value);
+    let correction = (&weight - &weight.substitute(counter, &earlier)) * &antiderivative.substitute(counter, &earlier);
+    let rest = body - &(&weight * &atom.clone().into()) - &correction;
+    at(&(count - &1.into())) - &at(&(-1).into()) + &deeper(|| by_parts(&rest, counter, count))
+}
+
+fn counters_in(form: &Form) -> impl Iterator<Item = &Atom> {
+    form.atoms().filter(|atom| matches!(atom, Atom::Counter(_))).collect::<std::collections::BTreeSet<_>>().into_iter()
+}
+
+/// An operator on counters that has no other inside it.
+fn innermost_operator(form: &Form) -> Option<Atom> {
+    let atom = form
+        .atoms()
+        .find(|atom| matches!(atom, Atom::Apply(..)) && atom.has(&|inner| matches!(inner, Atom::Counter(_))))?;
+    atom.inner().into_iter().find_map(innermost_operator).or_else(|| Some(atom.clone()))
+}
+
+/// Decides the constraints without counters, and divides out common factors. `None` if one fails.
+fn normalised(constraints: Vec<Form>, facts: &mut Facts) -> Result<Option<Vec<Form>>> {
+    let mut kept = Vec::new();
+    for constraint in constraints {
+        let factors: Vec<Form> = counters_in(&constraint).map(|counter| constraint.coefficient(counter)).collect();
+        let common = match &factors[..] {
+            [] if facts.is_not_negative(&constraint)? => continue,
+            [] => return Ok(None),
+            [only] if only.inverse().is_some() => {
+                if facts.is_not_negative(only)? {
+                    only.clone()
+                } else {
+                    -only
+                }
+            }
+            _ => {
+                let numbers: Option<Vec<i64>> = factors.iter().map(Form::integer).collect();
+                numbers
+                    .ok_or_else(|| unsupported("a bound whose slope follows the size"))?
+                    .into_iter()
+                    .fold(0, num_integer::gcd)
+                    .into()
+            }
+        };
+        if common == 1.into() {
+            kept.push(constraint);
+            continue;
+        }
+        facts.demand(Demand::NotZero, common.clone())?;
+        let constant = constraint.rewrite(&|atom| matches!(atom, Atom::Counter(_)).then(Form::default));
+        kept.push((&constraint - &constant) * &common.pow(-1) + &facts.quotient(&constant, &common)?);
+    }
+    kept.sort();
+    kept.dedup();
+    Ok(Some(kept))
+}
+
+/// By Fourier–Motzkin elimination. Only a proof of emptiness becomes a condition.
+fn is_empty(mut constraints: Vec<Form>, facts: &mut Facts) -> Result<bool> {
+    loop {
+        facts.budget.spend(constraints.len() as u64)?;
+        for constraint in constraints.extract_if(.., |constraint| !constraint.has_counter()).collect::<Vec<_>>() {
+            if facts.value(&constraint)?.is_negative() {
+                return facts.is_not_negative(&constraint).map(|_| true);
+            }
+        }
+        let pairs = |counter: &&Atom| constraints.iter().filter(|constraint| constraint.mentions(counter)).count();
+        let counter = constraints.iter().flat_map(counters_in).min_by_key(pairs).cloned();
+        let Some(counter) = counter.filter(|_| constraints.len() <= MOST_CONSTRAINTS) else { return Ok(false) };
+        let bounds: Vec<Form> = constraints.extract_if(.., |constraint| constraint.mentions(&counter)).collect();
+        let Some(factors) =
+            bounds.iter().map(|bound| bound.coefficient(&counter).integer()).collect::<Option<Vec<_>>>()
+        else {
+            return Ok(false);
+        };
+        for (lower, up) in bounds.iter().zip(&factors).filter(|(_, factor)| **factor > 0) {
+            for (upper, down) in bounds.iter().zip(&factors).filter(|(_, factor)| **factor < 0) {
+                let combined = lower * &(-down).into() + &(upper * &(*up).into());
+                match combined.has_counter() {
+                    true => constraints.extend(normalised(vec![combined], facts)?.into_iter().flatten()),
+                    false => constraints.push(combined),
+                }
+            }
+        }
+        constraints.sort();
+        constraints.dedup();
+    }
+}

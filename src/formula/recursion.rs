@@ -1,0 +1,377 @@
+//! Sums a recursion over its levels, where each call divides one size by the same number.
+//!
+//! A view at some level was either passed in at the top, or is a buffer of a level above. Since then it has been passed
+//! on in place. If the offsets of one such step are the digits of a few directions, then those of `j` steps are the
+//! `j`-digit numbers in those directions, so they are loops.
+
+use super::calls::{Statics, calls_in};
+use super::facts::{Demand, unsupported};
+use super::form::{Atom, Form};
+use super::walk::{Frame, Walk};
+use rung_lang::Result;
+use rung_lang::program::{Call, LoopKind, Node, Proc, Root};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+pub struct Recursion<'a> {
+    top: &'a Proc,
+    leaf: &'a Proc,
+    statics: Statics,
+    /// Which of the statics shrinks, and by what factor.
+    size: usize,
+    ratio: i64,
+    /// The number of levels above the leaves.
+    depth: Form,
+}
+
+/// A view as some level is given it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Passed {
+    /// An address, or for a view passed in place an offset.
+    start: Form,
+    strides: Statics,
+}
+
+/// The calls that one level makes.
+#[derive(Default)]
+struct Step {
+    calls: i64,
+    /// For each view, how often it is passed on in place at each offset, and how often each buffer takes its place.
+    in_place: Vec<BTreeMap<Form, i64>>,
+    buffers: Vec<BTreeMap<Passed, i64>>,
+}
+
+/// Decisions about a level are taken at one with others above and below it.
+const LEAST_DEPTH: i64 = 4;
+const MOST_CALLS: i64 = 4_096;
+
+fn irregular() -> rung_lang::Diagnostic {
+    unsupported("the levels of this recursion do not all have one form")
+}
+
+impl<'a> Recursion<'a> {
+    /// `None` for a call that is not recursive, or whose depth does not follow the size.
+    pub fn of(walk: &mut Walk<'a>, call: &Call, statics: &Statics) -> Result<Option<Recursion<'a>>> {
+        let (program, top) = (walk.program, walk.program.proc(call.callee));
+        let further =
+            |proc: &'a Proc| calls_in(proc).into_iter().find(|call| program.proc(call.callee).span == proc.span);
+        let Some(first) = further(top).filter(|_| top.template.is_some()) else { return Ok(None) };
+        let values = call.statics.len() - top.arguments.iter().map(|view| view.axes.len()).sum::<usize>();
+        let changed: Vec<usize> = (0..values)
+            .filter(|at| first.statics.get(*at).map(|n| n.value()) != Some(call.statics[*at].value()))
+            .collect();
+        let follows_size = |at: &usize| statics[*at].as_ref().is_some_and(|form| form.number().is_none());
+        let ([size], true) = (&changed[..], changed.iter().all(follows_size) && top.scalars.is_empty()) else {
+            return Ok(None);
+        };
+        let last = std::iter::successors(Some(first), |call| further(program.proc(call.callee)))
+            .last()
+            .expect("there is a first");
+        let value = |call: &Call| {
+            call.statics
+                .get(*size)
+                .and_then(|number| number.value().integer().ok())
+                .filter(|value| *value > 0)
+                .ok_or_else(irregular)
+        };
+        let ratio = Some(value(call)? / value(first)?).filter(|ratio| *ratio >= 2).ok_or_else(irregular)?;
+        let depth =
+            Form::log(ratio, &(statics[*size].as_ref().expect("it follows the size") * &Form::ratio(1, value(last)?)));
+        if walk.facts.integer(&depth)? < LEAST_DEPTH {
+            return Err(irregular());
+        }
+        walk.facts.demand(Demand::Whole, depth.clone())?;
+        walk.facts.demand(Demand::NotNegative, &depth - &1.into())?;
+        Ok(Some(Recursion {
+            top,
+            leaf: program.proc(last.callee),
+            statics: statics.clone(),
+            size: *size,
+            ratio,
+            depth,
+        }))
+    }
+
+    fn power(&self, base: i64, exponent: &Form) -> Result<Form> {
+        Form::power(base, exponent).ok_or_else(irregular)
+    }
+
+    fn statics_at(&self, level: &Form) -> Result<Statics> {
+        let mut statics = self.statics.clone();
+        statics[self.size] = Some(self.size_at(level)?);
+        Ok(statics)
+    }
+
+    fn size_at(&self, level: &Form) -> Result<Form> {
+        Ok(self.statics[self.size].as_ref().expect("it follows the size") * &self.power(self.ratio, &-level)?)
+    }
+
+    /// Where in the statics a view's strides are.
+    fn strides(&self, view: usize) -> Range<usize> {
+        let axes = |from: usize| self.top.arguments[from..].iter().map(|view| view.axes.len()).sum::<usize>();
+        self.statics.len() - axes(view)..self.statics.len() - axes(view + 1)
+    }
+
+    /// Runs `inside` for a level below `count`, whose conditions must then hold for all of them.
+    fn at_any_level<T>(
+        &self,
+        walk: &mut Walk<'a>,
+        count: &Form,
+        inside: impl FnOnce(&mut Walk<'a>, &Form) -> Result<T>,
+    ) -> Result<(Atom, T)> {
+        let level = walk.facts.open_level(walk.facts.integer(count)? / 2);
+        let result = inside(walk, &level.clone().into())?;
+        let case = walk.facts.close_level();
+        walk.facts.demand_levels(count.clone(), vec![case]).map(|()| (level, result))
+    }
+
+    fn sum_levels(
+        &self,
+        walk: &mut Walk<'a>,
+        count: &Form,
+        inside: impl FnOnce(&mut Walk<'a>, &Form) -> Result<()>,
+    ) -> Result<()> {
+        let (level, mut totals) =
+            self.at_any_level(walk, count, |walk, level| walk.apart(|walk| inside(walk, level)))?;
+        totals.storage.retain(|(first, length)| !first.mentions(&level) && !length.mentions(&level));
+        walk.ledger.done.add(totals.map(|form| Form::sum(&level, count, form)));
+        Ok(())
+    }
+
+    /// The first address above the buffers of one level and those below it.
+    pub fn end(&self, walk: &mut Walk<'a>, stack: usize, from: &Form) -> Result<Form> {
+        let below = Form::from(Atom::Counter(u32::MAX));
+        let (level, words) = self.at_any_level(walk, &self.depth, |walk, level| {
+            Ok(walk.own_end(self.top, &self.statics_at(level)?, stack, Some(&below))? - &below)
+        })?;
+        let above = |count: &Form| {
+            Some(Form::sum(&level, count, &words))
+                .filter(|sum| !sum.has(&|atom| matches!(atom, Atom::Sum(_) | Atom::Counter(_))))
+        };
+        let between = above(&self.depth).zip(above(from)).map(|(all, skipped)| all - &skipped).ok_or_else(irregular)?;
+        Ok(walk.own_end(self.leaf, &self.statics_at(&self.depth)?, stack, None)? + &between)
+    }
+
+    /// Runs `inside` in the procedure of a level, with one view given other strides.
+    fn enter<T>(
+        &self,
+        walk: &mut Walk<'a>,
+        level: &Form,
+        layout: Option<(usize, &Statics)>,
+        inside: impl FnOnce(&mut Walk<'a>, &'a Proc) -> Result<T>,
+    ) -> Result<T> {
+        let (proc, mut statics) = (if *level == self.depth { self.leaf } else { self.top }, self.statics_at(level)?);
+        layout.into_iter().for_each(|(view, strides)| statics[self.strides(view)].clone_from_slice(strides));
+        let template = proc.template.as_ref().expect("the top has one");
+        if template.is_symbol != self.top.template.as_ref().expect("the top has one").is_symbol {
+            return Err(irregular());
+        }
+        let below = |stack| (*level != self.depth).then(|| self.end(walk, stack, &(level + &1.into()))).transpose();
+        let ends = (0..template.ends.len()).map(below).collect::<Result<Vec<_>>>()?;
+        walk.with_statics(proc, &statics, |walk| {
+            ends.iter().enumerate().try_for_each(|(stack, below)| walk.bind_ends_in(proc, stack, below.as_ref()))?;
+            walk.impose(template.owner).and_then(|()| inside(walk, proc))
+        })
+    }
+
+    fn body(&self, walk: &mut Walk<'a>, proc: &Proc, views: Vec<Option<Form>>, counts_own: bool) -> Result<()> {
+        walk.block(&proc.body, &mut Frame { recursive: Some(proc.span), ..Frame::new(proc, views, counts_own) })
+    }
+
+    fn step(&self, walk: &mut Walk<'a>, level: &Form, layout: Option<(usize, &Statics)>) -> Result<Step> {
+        let (views, mut expected) = (self.top.arguments.len(), self.statics_at(&(level + &1.into()))?);
+        layout.into_iter().for_each(|(view, strides)| expected[self.strides(view)].clone_from_slice(strides));
+        let mut step = Step { calls: 0, in_place: vec![BTreeMap::new(); views], buffers: vec![BTreeMap::new(); views] };
+        let mut frame = Frame::new(self.top, vec![Some(Form::default()); views], true);
+        self.enter(walk, level, layout, |walk, proc| self.gather(walk, &proc.body, &mut frame, &expected, &mut step))
+            .map(|()| step)
+    }
+
+    fn gather(
+        &self,
+        walk: &mut Walk<'a>,
+        nodes: &[Node],
+        frame: &mut Frame,
+        expected: &Statics,
+        step: &mut Step,
+    ) -> Result<()> {
+        let is_recursive =
+            |node: &Node| matches!(node, Node::Call(call) if walk.program.proc(call.callee).span == self.top.span);
+        let leads_to_call = |node: &Node| {
+            let mut found = false;
+            rung_lang::program::each_node(std::slice::from_ref(node), &mut |node| found |= is_recursive(node));
+            found
+        };
+        for node in
+            nodes.iter().filter(|node| matches!(node, Node::Let { .. }) || leads_to_call(node)).collect::<Vec<_>>()
+        {
+            match node {
+                Node::Let { var, value, .. } => frame.values[var.index()] = walk.derive(value, frame)?,
+                Node::Block(body) => self.gather(walk, body, frame, expected, step)?,
+                Node::Loop(repeat) if !matches!(repeat.kind, LoopKind::Copy { .. }) => {
+                    let trips = walk
+                        .value(&repeat.trips, frame)?
+                        .integer()
+                        .filter(|trips| *trips <= MOST_CALLS)
+                        .ok_or_else(irregular)?;
+                    for count in 0..trips {
+                        frame.values[repeat.counter.index()] = count.into();
+                        walk.facts
+                            .budget
+                            .spend(5)
+                            .and_then(|()| self.gather(walk, &repeat.body, frame, expected, step))?;
+                    }
+                }
+                Node::Call(call) => self.record(walk, call, frame, expected, step)?,
+                _ => return Err(irregular()),
+            }
+        }
+        Ok(())
+    }
+
+    fn record(
+        &self,
+        walk: &mut Walk<'a>,
+        call: &Call,
+        frame: &Frame,
+        expected: &Statics,
+        step: &mut Step,
+    ) -> Result<()> {
+        let (statics, values) =
+            (walk.statics(call)?, if self.top.arguments.is_empty() { expected.len() } else { self.strides(0).start });
+        let first = calls_in(self.top)
+            .into_iter()
+            .find(|call| walk.program.proc(call.callee).span == self.top.span)
+            .expect("it recurses");
+        let same_numbers = call.statics.len() == first.statics.len()
+            && (0..values).all(|at| call.statics[at].value() == first.statics[at].value());
+        step.calls += 1;
+        if !same_numbers
+            || !call.scalars.is_empty()
+            || statics[..values] != expected[..values]
+            || step.calls > MOST_CALLS
+        {
+            return Err(irregular());
+        }
+        for (view, place) in call.views.iter().enumerate() {
+            let (start, strides) =
+                (walk.address(place, frame)?.expect("all are counted"), statics[self.strides(view)].to_vec());
+            match place.root {
+                Root::Argument(own) if own as usize == view && strides == expected[self.strides(view)] => {
+                    *step.in_place[view].entry(start).or_default() += 1
+                }
+                Root::Buffer(_) => *step.buffers[view].entry(Passed { start, strides }).or_default() += 1,
+                _ => return Err(irregular()),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn walk(&self, walk: &mut Walk<'a>, frame: &Frame) -> Result<()> {
+        let (variable, step) = self.at_any_level(walk, &self.depth, |walk, level| self.step(walk, level, None))?;
+        if step.calls == 0 {
+            return Err(irregular());
+        }
+        let own = |walk: &mut Walk<'a>, level: &Form| {
+            let views = vec![None; frame.views.len()];
+            walk.weighted(&self.power(step.calls, level)?, |walk| {
+                self.enter(walk, level, None, |walk, proc| self.body(walk, proc, views, frame.counts_own))
+            })
+        };
+        self.sum_levels(walk, &self.depth, own)?;
+        own(walk, &self.depth)?;
+        for (view, start) in frame.views.iter().enumerate() {
+            if let Some(start) = start.clone() {
+                self.follow(
+                    walk,
+                    view,
+                    &Passed { start, strides: self.statics[self.strides(view)].to_vec() },
+                    &Form::default(),
+                )?;
+            }
+            for (passed, times) in step.buffers[view].iter().filter(|_| frame.counts_own) {
+                let from = |walk: &mut Walk<'a>, level: &Form| {
+                    let at = |form: &Form| form.substitute(&variable, level);
+                    let passed = Passed {
+                        start: at(&passed.start),
+                        strides: passed.strides.iter().map(|stride| stride.as_ref().map(at)).collect(),
+                    };
+                    let weight = self.power(step.calls, level)? * &(*times).into();
+                    walk.weighted(&weight, |walk| self.follow(walk, view, &passed, &(level + &1.into())))
+                };
+                let last = &self.depth - &1.into();
+                self.sum_levels(walk, &last, from)?;
+                from(walk, &last)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts the reads of a view that is first given to level `from`, there and wherever it is passed on in place.
+    fn follow(&self, walk: &mut Walk<'a>, view: usize, passed: &Passed, from: &Form) -> Result<()> {
+        let layout = Some((view, &passed.strides));
+        let read = |walk: &mut Walk<'a>, level: &Form, start: Form| {
+            let views = (0..self.top.arguments.len()).map(|other| (other == view).then(|| start.clone())).collect();
+            self.enter(walk, level, layout, |walk, proc| self.body(walk, proc, views, false))
+        };
+        let steps = &self.depth - from;
+        if steps.is_zero() {
+            return read(walk, from, passed.start.clone());
+        }
+        let (variable, digits) = self.at_any_level(walk, &steps, |walk, taken| {
+            let level = from + taken;
+            let offsets = self.step(walk, &level, layout)?.in_place.swap_remove(view);
+            self.digits(offsets, &self.size_at(&(level + &1.into()))?)
+        })?;
+        let Some((directions, times)) = digits else { return read(walk, from, passed.start.clone()) };
+        if directions.iter().any(|direction| direction.mentions(&variable)) {
+            return Err(irregular());
+        }
+        let after = |walk: &mut Walk<'a>, taken: &Form| {
+            let level = from + taken;
+            let strides: Vec<Form> =
+                directions.iter().map(|direction| Ok(direction * &self.size_at(&level)?)).collect::<Result<_>>()?;
+            let count = self.power(self.ratio, taken)?;
+            walk.weighted(&self.power(times, taken)?, |walk| {
+                sweep(walk, &strides, &count, passed.start.clone(), &|walk, start| read(walk, &level, start))
+            })
+        };
+        self.sum_levels(walk, &steps, after)?;
+        after(walk, &steps)
+    }
+
+    /// The directions, per unit of the next level's size, whose digits give just these offsets, and how often each comes.
+    fn digits(&self, offsets: BTreeMap<Form, i64>, unit: &Form) -> Result<Option<(Vec<Form>, i64)>> {
+        let Some(&times) = offsets.values().next() else { return Ok(None) };
+        let (mut directions, mut reached) = (Vec::new(), vec![Form::default()]);
+        while reached.len() < offsets.len() {
+            let multiples = |direction: &Form| {
+                (0..self.ratio)
+                    .flat_map(|digit| reached.iter().map(move |start| (start, digit)))
+                    .map(|(start, digit)| start + &(direction * &digit.into()))
+                    .collect::<Vec<_>>()
+            };
+            let new = offsets.keys().filter(|offset| {
+                !reached.contains(offset) && multiples(offset).iter().all(|point| offsets.contains_key(point))
+            });
+            let direction = new.min_by_key(|offset| offset.terms().len()).ok_or_else(irregular)?;
+            reached = multiples(direction);
+            directions.push(direction * &unit.inverse().ok_or_else(irregular)?);
+        }
+        reached.sort();
+        let is_exact = reached.iter().eq(offsets.keys()) && offsets.values().all(|own| *own == times);
+        if is_exact { Ok(Some((directions, times))) } else { Err(irregular()) }
+    }
+}
+
+/// Calls `inside` in a nest of loops that move a start by these strides.
+fn sweep<'a>(
+    walk: &mut Walk<'a>,
+    strides: &[Form],
+    count: &Form,
+    start: Form,
+    inside: &dyn Fn(&mut Walk<'a>, Form) -> Result<()>,
+) -> Result<()> {
+    let Some((stride, others)) = strides.split_first() else { return inside(walk, start) };
+    walk.repeat(count.clone(), |walk, counter| sweep(walk, others, count, start + &(counter * stride), inside))
+}

@@ -1,0 +1,145 @@
+//! The sizes at which all of a formula's conditions hold.
+
+use super::facts::{Case, Demand};
+use super::form::{Atom, Form};
+use num_integer::Integer;
+use num_traits::ToPrimitive;
+use rung_lang::affine::Interval;
+use rung_lang::limits;
+
+/// From `first` to `last`, both included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Validity {
+    pub first: i64,
+    pub last: i64,
+    pub step: Step,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Plus(i64),
+    Times(i64),
+}
+
+/// Conditions that are not polynomials are tested size by size, for at most this many on each side of the sample.
+const MOST_TESTED: usize = 64;
+
+impl Validity {
+    /// The run of sizes around one at which the case holds.
+    pub fn around(size: i64, case: &Case) -> Validity {
+        let is_polynomial = |form: &Form| {
+            form.terms().flat_map(|(monomial, _)| monomial).all(|(atom, power)| *atom == Atom::Size && *power > 0)
+        };
+        let denominators =
+            case.conditions.iter().filter(|(demand, _)| *demand == Demand::Whole).flat_map(|(_, form)| form.terms());
+        let period = denominators
+            .filter(|(monomial, _)| !monomial.is_empty())
+            .fold(1.into(), |period: num_bigint::BigInt, (_, value)| period.lcm(value.denom()));
+        let period = period.to_i64().filter(|period| *period <= limits::INDEX).unwrap_or(limits::INDEX);
+        if case.levels.is_empty() && case.conditions.iter().all(|(_, form)| is_polynomial(form)) {
+            let mut steps = Interval {
+                low: -(size.max(0) / period),
+                high: (limits::INDEX - size.clamp(0, limits::INDEX)) / period,
+            };
+            for (demand, form) in case.conditions.iter().filter(|(demand, _)| *demand != Demand::Whole) {
+                let along = form.substitute(&Atom::Size, &(Form::from(Atom::Size) * &period.into() + &size.into()));
+                steps = run_around_zero(*demand, &along, steps);
+            }
+            return Validity {
+                first: size + steps.low * period,
+                last: size + steps.high * period,
+                step: Step::Plus(period),
+            };
+        }
+        let base = std::cell::Cell::new(None);
+        for (_, form) in &case.conditions {
+            form.has(&|atom| matches!(atom, Atom::Log(own, _) if base.replace(Some(*own)).is_some()));
+        }
+        let step = base.get().map_or(Step::Plus(period), Step::Times);
+        let neighbour = |size: &i64, is_up: bool| match (step, is_up) {
+            (Step::Plus(period), _) => size.checked_add(if is_up { period } else { -period }),
+            (Step::Times(base), true) => size.checked_mul(base),
+            (Step::Times(base), false) => (size % base == 0).then(|| size / base),
+        };
+        let [first, last] = [false, true].map(|is_up| {
+            let sizes = std::iter::successors(neighbour(&size, is_up), |size| neighbour(size, is_up)).take(MOST_TESTED);
+            sizes
+                .take_while(|size| (0..=limits::INDEX).contains(size) && case.holds(&mut vec![*size]))
+                .last()
+                .unwrap_or(size)
+        });
+        Validity { first, last, step }
+    }
+
+    pub fn sizes(self) -> impl Iterator<Item = i64> {
+        let next = move |size: &i64| match self.step {
+            Step::Plus(period) => size.checked_add(period),
+            Step::Times(base) => size.checked_mul(base).filter(|next| next != size),
+        };
+        std::iter::successors(Some(self.first), next).take_while(move |size| *size <= self.last)
+    }
+
+    pub fn contains(self, size: i64) -> bool {
+        match self.step {
+            Step::Plus(period) => (self.first..=self.last).contains(&size) && (size - self.first) % period == 0,
+            Step::Times(_) => self.sizes().any(|valid| valid == size),
+        }
+    }
+
+    pub fn describe(self, name: &str) -> String {
+        let Validity { first, last, step } = self;
+        let kind = match step {
+            _ if first == last => return format!("{name} = {first} only"),
+            Step::Plus(1) => format!("every {name}"),
+            Step::Plus(period) if first % period == 0 => format!("{name} a multiple of {period},"),
+            Step::Plus(period) => format!("{name} = {} modulo {period},", first % period),
+            Step::Times(base) => {
+                match std::iter::successors(Some(first), |rest| (rest % base == 0).then(|| rest / base)).last() {
+                    Some(1) => format!("{name} a power of {base},"),
+                    factor => format!("{name} = {} times a power of {base},", factor.expect("there is a first")),
+                }
+            }
+        };
+        format!("{kind} from {first} to {last}")
+    }
+}
+
+/// The part of a range around 0 on which a polynomial keeps the sign that meets a demand.
+fn run_around_zero(demand: Demand, polynomial: &Form, range: Interval) -> Interval {
+    let form = match demand {
+        Demand::Zero => return Interval::point(0),
+        Demand::NotZero if !is_not_negative(polynomial, 0) => -polynomial - &Form::ratio(1, i64::MAX),
+        Demand::NotZero => polynomial - &Form::ratio(1, i64::MAX),
+        _ => polynomial.clone(),
+    };
+    let changes = sign_changes(&form, range);
+    let low = changes.iter().copied().filter(|at| *at <= 0).max().unwrap_or(range.low);
+    Interval { low, high: changes.into_iter().find(|at| *at > 0).map_or(range.high, |at| at - 1) }
+}
+
+fn is_not_negative(polynomial: &Form, at: i64) -> bool {
+    !num_traits::Signed::is_negative(
+        &polynomial.substitute(&Atom::Size, &at.into()).number().expect("it has one variable"),
+    )
+}
+
+/// Each `k` in a range at which a polynomial is negative and was not at `k − 1`, or the reverse, ascending. Between the
+/// changes of its difference it is monotone, so bisection finds them.
+fn sign_changes(polynomial: &Form, range: Interval) -> Vec<i64> {
+    if polynomial.number().is_some() || range.count() < 2 {
+        return Vec::new();
+    }
+    let difference = polynomial.substitute(&Atom::Size, &(Form::from(Atom::Size) + &1.into())) - polynomial;
+    let ends: Vec<i64> = [range.low].into_iter().chain(sign_changes(&difference, range)).chain([range.high]).collect();
+    let crossing = |pair: &[i64]| {
+        let (mut before, mut after, sign) = (pair[0], pair[1], is_not_negative(polynomial, pair[0]));
+        (is_not_negative(polynomial, after) != sign).then(|| {
+            while after - before > 1 {
+                let middle = before.midpoint(after);
+                if is_not_negative(polynomial, middle) == sign { before = middle } else { after = middle }
+            }
+            after
+        })
+    };
+    ends.windows(2).filter_map(crossing).collect()
+}

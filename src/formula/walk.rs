@@ -1,0 +1,296 @@
+//! Walks a traced program with every call inlined, and every static value as a form in the size.
+
+use super::facts::{Demand, Facts, unsupported};
+use super::form::{Atom, Form, Operator};
+use super::totals::{Ledger, Nest, Totals};
+use rung_lang::Result;
+use rung_lang::affine::{Derived, Index, Test};
+use rung_lang::limits::deeper;
+use rung_lang::program::*;
+use rung_lang::traced::{Expression, Role, Symbol};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+pub struct Walk<'a> {
+    pub program: &'a Program,
+    pub facts: Facts,
+    /// The recorded conditions, by the innermost owner of a symbol in them.
+    guards: FxHashMap<u32, Vec<Arc<Expression>>>,
+    pub nest: Nest,
+    pub ledger: Ledger,
+    /// Loops around the modes being walked, which are not in `nest`.
+    outer_loops: usize,
+    in_mode: bool,
+}
+
+pub struct Frame {
+    pub values: Vec<Form>,
+    /// The address of each view, or `None` if its reads are not being counted.
+    pub views: Vec<Option<Form>>,
+    /// Whether instructions, and reads of the procedure's own storage, are being counted.
+    pub counts_own: bool,
+    /// Inside a level of a recursion, the procedure whose further calls are counted elsewhere.
+    pub recursive: Option<rung_lang::source::Span>,
+}
+
+impl Frame {
+    pub fn new(proc: &Proc, views: Vec<Option<Form>>, counts_own: bool) -> Frame {
+        Frame { values: vec![Form::default(); proc.ranges.len()], views, counts_own, recursive: None }
+    }
+}
+
+fn innermost_owner(expression: &Arc<Expression>, known: &mut FxHashMap<*const Expression, u32>) -> u32 {
+    match &**expression {
+        Expression::Symbol(symbol) => symbol.owner,
+        Expression::Apply(_, arguments) => known.get(&Arc::as_ptr(expression)).copied().unwrap_or_else(|| {
+            let owner = deeper(|| arguments.iter().map(|argument| innermost_owner(argument, known)).max().unwrap_or(0));
+            known.insert(Arc::as_ptr(expression), owner);
+            owner
+        }),
+        _ => 0,
+    }
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(program: &'a Program, facts: Facts) -> Walk<'a> {
+        let (mut guards, mut owners) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::default());
+        for condition in program.conditions.all() {
+            guards.entry(innermost_owner(&condition, &mut owners)).or_default().push(condition);
+        }
+        let nest = Nest { ranges: Vec::new(), weight: 1.into() };
+        Walk { program, facts, guards, nest, ledger: Ledger::default(), outer_loops: 0, in_mode: false }
+    }
+
+    /// The totals and the top address.
+    pub fn main(&mut self) -> Result<(Totals, Form)> {
+        let main = self.program.main();
+        self.bind_ends(main)?;
+        self.impose(0)?;
+        let totals = self.apart(|walk| walk.block(&main.body, &mut Frame::new(main, Vec::new(), true)))?;
+        // Buffers on levels lie below the end of the top level's stack, and the others are in `storage`.
+        let stacks = main
+            .template
+            .iter()
+            .flat_map(|template| &template.ends)
+            .map(|end| self.facts.of(end))
+            .collect::<Result<Vec<_>>>()?;
+        let mut end = Form::from(1);
+        for (first, length) in
+            totals.storage.iter().cloned().chain(stacks.into_iter().map(|end| (1.into(), end - &1.into())))
+        {
+            if !self.facts.is_zero(&length)? {
+                end = self.facts.apply(Operator::Max, vec![end, first + &length])?;
+            }
+        }
+        Ok((totals, end - &1.into()))
+    }
+
+    pub fn impose(&mut self, owner: u32) -> Result<()> {
+        self.guards.get(&owner).into_iter().flatten().try_for_each(|condition| self.facts.impose(condition))
+    }
+
+    /// The totals of what `inside` walks, kept out of the current ledger.
+    pub fn apart(&mut self, inside: impl FnOnce(&mut Self) -> Result<()>) -> Result<Totals> {
+        let outer = std::mem::take(&mut self.ledger);
+        deeper(|| inside(self))?;
+        std::mem::replace(&mut self.ledger, outer).finish(self.in_mode, &mut self.facts)
+    }
+
+    pub fn value(&mut self, index: &Index, frame: &Frame) -> Result<Form> {
+        let term = |sum: Form, (var, factor): &(rung_lang::affine::Var, _)| {
+            Ok(sum + &(self.facts.of(factor)? * &frame.values[var.index()]))
+        };
+        let sum: Result<Form> = index.terms().iter().try_fold(Form::default(), term);
+        Ok(sum? + &self.facts.of(&index.constant)?)
+    }
+
+    /// `None` if reads of it are not being counted.
+    pub fn address(&mut self, place: &Place, frame: &Frame) -> Result<Option<Form>> {
+        let start = match place.root {
+            Root::Argument(index) => frame.views[index as usize].clone(),
+            _ if !frame.counts_own => None,
+            Root::Buffer(id) => Some(self.facts.of(&self.program.buffer(id).address)?),
+            Root::Temporary(index) => Some(self.facts.of(&self.program.temporaries[index as usize])?),
+        };
+        start.map(|start| Ok(start + &self.value(&place.offset, frame)?)).transpose()
+    }
+
+    fn read(&mut self, place: &Place, frame: &Frame) -> Result<()> {
+        if let Some(address) = self.address(place, frame)? {
+            self.ledger
+                .done
+                .storage
+                .extend(matches!(place.root, Root::Temporary(_)).then(|| (address.clone(), 1.into())));
+            self.ledger.record(&self.nest, Some(address));
+        }
+        Ok(())
+    }
+
+    fn execute(&mut self, frame: &Frame) {
+        if frame.counts_own {
+            self.ledger.record(&self.nest, None);
+        }
+    }
+
+    /// Walks on inside one more loop, whose counter `inside` is given.
+    pub fn repeat(&mut self, trips: Form, inside: impl FnOnce(&mut Self, Form) -> Result<()>) -> Result<()> {
+        let trips = if trips.has_counter() { trips } else { self.facts.apply(Operator::Max, vec![trips, 0.into()])? };
+        let counter = Atom::Counter((self.outer_loops + self.nest.ranges.len()) as u32);
+        self.nest.ranges.push((counter.clone(), trips));
+        inside(self, counter.into()).map(|()| drop(self.nest.ranges.pop()))
+    }
+
+    /// Walks on with each iteration counted `factor` times.
+    pub fn weighted(&mut self, factor: &Form, inside: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let weight = &self.nest.weight * factor;
+        let outer = std::mem::replace(&mut self.nest.weight, weight);
+        inside(self).map(|()| self.nest.weight = outer)
+    }
+
+    pub fn block(&mut self, mut nodes: &[Node], frame: &mut Frame) -> Result<()> {
+        while let Some(node) = nodes.first() {
+            let taken = match node {
+                Node::Loop(Loop { kind: LoopKind::Copy { copies, .. }, .. }) => {
+                    self.copies(copies, &nodes[..copies.value() as usize], frame).map(|()| copies.value() as usize)
+                }
+                _ => self.facts.budget.spend(5).and_then(|()| self.node(node, frame)).map(|()| 1),
+            };
+            nodes = &nodes[taken.map_err(|error| error.at(node.span().unwrap_or_default()))?..];
+        }
+        Ok(())
+    }
+
+    fn node(&mut self, node: &Node, frame: &mut Frame) -> Result<()> {
+        match node {
+            Node::Instruction(instruction) => {
+                if instruction.op.is_instruction() {
+                    self.execute(frame);
+                }
+                instruction.sources().iter().try_for_each(|place| self.read(place, frame))
+            }
+            Node::Skip { words, .. } => {
+                let words = self.value(words, frame)?;
+                self.repeat(words, |walk, _| {
+                    walk.execute(frame);
+                    Ok(())
+                })
+            }
+            Node::Loop(repeat) => {
+                let trips = self.value(&repeat.trips, frame)?;
+                self.repeat(trips, |walk, counter| {
+                    frame.values[repeat.counter.index()] = counter;
+                    walk.block(&repeat.body, frame)
+                })
+            }
+            Node::If { test, then, otherwise, .. } => {
+                let holds = self.test(test, frame)?;
+                self.weighted(&holds, |walk| walk.block(then, frame))?;
+                self.weighted(&(Form::from(1) - &holds), |walk| walk.block(otherwise, frame))
+            }
+            Node::Mode { selector, arms, .. } => {
+                self.execute(frame);
+                self.read(selector, frame).and_then(|()| self.dearest(arms, frame))
+            }
+            Node::Call(call) => self.call(call, frame),
+            Node::Block(body) => self.block(body, frame),
+            Node::Let { var, value, .. } => self.derive(value, frame).map(|form| frame.values[var.index()] = form),
+            Node::Declare(id) => {
+                let buffer = self.program.buffer(*id);
+                self.ledger.done.storage.insert((self.facts.of(&buffer.address)?, self.facts.of(&buffer.words)?));
+                Ok(())
+            }
+            Node::Claim(_) => Ok(()),
+        }
+    }
+
+    pub fn derive(&mut self, derived: &Derived<rung_lang::traced::Int>, frame: &Frame) -> Result<Form> {
+        let mut arguments = derived.operands().map(|operand| self.value(operand, frame)).collect::<Result<Vec<_>>>()?;
+        let (operator, last) = match derived {
+            Derived::Min(..) => (Operator::Min, None),
+            Derived::Max(..) => (Operator::Max, None),
+            Derived::Quotient(_, divisor) => (Operator::Quotient, Some(divisor)),
+            Derived::Map { map, size, .. } => (Operator::of(*map), Some(size)),
+        };
+        arguments.extend(last.map(|last| self.facts.of(last)).transpose()?);
+        self.facts.apply(operator, arguments)
+    }
+
+    /// 1 where it holds, and else 0.
+    fn test(&mut self, test: &Test, frame: &Frame) -> Result<Form> {
+        let mut inner = |test| deeper(|| self.test(test, frame));
+        Ok(match test {
+            Test::Not(test) => Form::from(1) - &inner(test)?,
+            Test::And(a, b) => inner(a)? * &inner(b)?,
+            Test::Or(a, b) => Form::from(1) - &((Form::from(1) - &inner(a)?) * &(Form::from(1) - &inner(b)?)),
+            Test::NotNegative(value) => {
+                self.value(value, frame).and_then(|value| self.facts.apply(Operator::Holds, vec![value]))?
+            }
+            Test::Zero(value) => {
+                let value = self.value(value, frame)?;
+                self.facts.apply(Operator::Holds, vec![value.clone()])?
+                    - &self.facts.apply(Operator::Holds, vec![value - &1.into()])?
+            }
+        })
+    }
+
+    /// The copies of an `unroll` are one sum over a level, if they all have the same totals in terms of it.
+    fn copies(&mut self, count: &rung_lang::traced::Int, copies: &[Node], frame: &mut Frame) -> Result<()> {
+        let (count, mut cases, mut common) = (self.facts.of(count)?, Vec::new(), None);
+        for copy in copies {
+            let Node::Loop(Loop { kind: LoopKind::Copy { owner, position, .. }, body, .. }) = copy else {
+                unreachable!("copies are adjacent")
+            };
+            let level = self.facts.open_level(*position);
+            self.facts.bind(Symbol { owner: *owner, role: Role::Position }, level.clone().into());
+            // A copy whose conditions are those of an earlier one took the same path, and adds nothing new.
+            if !cases.iter().any(|case| self.facts.meets(case)) {
+                self.impose(*owner)?;
+                let totals = self.apart(|walk| walk.block(body, frame))?;
+                let moves =
+                    totals.storage.iter().any(|(first, length)| first.mentions(&level) || length.mentions(&level));
+                if moves || common.get_or_insert_with(|| (level, totals.clone())).1 != totals {
+                    return Err(unsupported("the copies of this `unroll` differ"));
+                }
+                cases.push(self.facts.close_level());
+            } else {
+                self.facts.close_level();
+            }
+            self.facts.unbind(*owner);
+        }
+        self.facts.demand(Demand::NotNegative, &count - &1.into())?;
+        let (level, totals) = common.expect("there is a copy");
+        self.ledger.done.add(totals.map(|form| Form::sum(&level, &count, form)));
+        self.facts.demand_levels(count, cases)
+    }
+
+    /// At each encounter, the first of the dearest arms.
+    fn dearest(&mut self, arms: &[Vec<Node>], frame: &mut Frame) -> Result<()> {
+        if !frame.counts_own || frame.views.contains(&None) {
+            return Err(unsupported("a mode inside a recursion"));
+        }
+        let nest = std::mem::replace(&mut self.nest, Nest { ranges: Vec::new(), weight: 1.into() });
+        let outer = (self.outer_loops, std::mem::replace(&mut self.in_mode, true));
+        self.outer_loops += nest.ranges.len();
+        let mut best: Option<Totals> = None;
+        for arm in arms {
+            let totals = self.apart(|walk| walk.block(arm, frame))?;
+            self.ledger.done.storage.extend(totals.storage.iter().cloned());
+            best = Some(best.map_or(totals.clone(), |best| {
+                let wins = Form::apply(Operator::Holds, vec![&totals.energy - &best.energy - &1.into()]);
+                let instructions = &best.instructions + &(wins * &(&totals.instructions - &best.instructions));
+                Totals {
+                    energy: Form::apply(Operator::Max, vec![best.energy, totals.energy]),
+                    instructions,
+                    ..Totals::default()
+                }
+            }));
+        }
+        (self.outer_loops, self.in_mode) = outer;
+        let best = best.expect("a mode has an arm");
+        let totals =
+            Totals { approximation: best.energy.clone(), is_irregular: false, storage: Default::default(), ..best };
+        self.ledger.done.add(totals.map(|form| nest.explicit(form)));
+        self.nest = nest;
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! Formulas, run as the Python that they emit, against scores.
+//!
+//! `RUNG_LARGEST=1` takes every formula to the end of its range, which for explicit sums takes minutes.
+
+use crate::common::repository;
+use crate::generator::{self, Options};
+use crate::properties::seeds;
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+use rayon::prelude::*;
+use rung::formula::{Formula, Step, formula};
+use rung::lang::Schedule;
+use rung::score::score_program;
+use rung::{Model, Settings, Source};
+use std::fmt::Write;
+
+fn schedule(source: rung::Result<Source>) -> Schedule {
+    let Source::Schedule(schedule) = source.unwrap() else { panic!("not a schedule") };
+    schedule
+}
+
+/// Python that asserts the formula's values at those of the sizes where the schedule is valid, and how many those are.
+fn assertions(name: &str, schedule: &Schedule, formula: &Formula, sizes: &[i64]) -> (String, usize) {
+    let (mut python, mut count) = (formula.python(), 0);
+    for size in sizes {
+        let Ok(program) = rung::lang::compile(schedule, &Settings::default().with(&formula.parameter, size)) else {
+            continue;
+        };
+        let score = score_program(&program, Model::Dally).unwrap();
+        let expected = format!("({}, {}, {})", score.energy(), score.instructions(), score.top_address);
+        let found = format!("(energy({size}), instructions({size}), top_address({size}))");
+        writeln!(python, "assert (found := {found}) == {expected}, ({name:?}, {size}, found, {expected})").unwrap();
+        count += 1;
+    }
+    (python, count)
+}
+
+fn run_python(text: &str) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let output = std::process::Command::new("python3").arg(file.path()).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).lines().last().unwrap_or_default());
+}
+
+/// The nine smallest, and the largest up to a limit.
+fn ten_sizes(formula: &Formula, limit: i64) -> Vec<i64> {
+    let valid = formula.validity;
+    let limit = if std::env::var_os("RUNG_LARGEST").is_some() { valid.last } else { limit.min(valid.last) };
+    let largest = match valid.step {
+        Step::Plus(period) => limit - (limit - valid.first) % period,
+        Step::Times(_) => valid.sizes().take_while(|size| *size <= limit).last().unwrap(),
+    };
+    valid.sizes().take(9).chain([largest]).collect()
+}
+
+#[test]
+fn every_example_has_an_exact_formula() {
+    const ANY: i64 = i64::MAX;
+    let cases = [
+        ("naive", "n", ANY),
+        ("panel", "n", ANY),
+        ("halving", "n", ANY),
+        ("bitonic", "n", ANY),
+        ("fft", "n", 1 << 26),
+        ("ldl", "n", 20_000),
+        ("blur", "side", 20_000),
+        ("blur", "images", 1 << 60),
+        ("strassen", "n", 1 << 12),
+        ("partial_maps", "n", 1 << 16),
+        ("placement", "rows", 300_000),
+    ];
+    cases.into_par_iter().for_each(|(name, parameter, limit)| {
+        let schedule = schedule(Source::open(&repository(&format!("schedules/examples/{name}.rung"))));
+        let formula = formula(&schedule, &Settings::default(), parameter).unwrap();
+        let sizes = ten_sizes(&formula, limit);
+        let (python, count) = assertions(name, &schedule, &formula, &sizes);
+        assert_eq!(count, 10, "{name}");
+        run_python(&python);
+        if !["strassen", "partial_maps"].contains(&name) {
+            assert!(formula.text().lines().count() <= 12, "{}", formula.text());
+            let program = rung::lang::compile(&schedule, &Settings::default().with(parameter, sizes[9])).unwrap();
+            let exact = score_program(&program, Model::Dally).unwrap().energy().to_f64().value();
+            let ratio = exact / formula.leading_estimate(sizes[9] as f64).unwrap();
+            // Beside a logarithm, the next term dies away slowly.
+            let tolerance = if ["fft", "bitonic"].contains(&name) { 0.1 } else { 0.02 };
+            assert!((ratio - 1.0).abs() < tolerance, "{name}: {ratio}");
+        }
+    });
+}
+
+#[test]
+fn a_formula_states_its_range_and_refuses_other_sizes() {
+    let derive = |name: &str, size: i64| {
+        let schedule = schedule(Source::open(&repository(&format!("schedules/examples/{name}.rung"))));
+        formula(&schedule, &Settings::default().with("n", size), "n").unwrap()
+    };
+    assert_eq!(derive("naive", 16).leading_text().unwrap(), "3√3 n^4 ≈ 5.1962 n^4");
+    assert_eq!(derive("halving", 16).validity.describe("n"), "n a power of 2, from 2 to 524288");
+    let ragged = derive("panel", 67);
+    assert!(ragged.validity.describe("n").starts_with("n = 3 modulo 8"));
+    run_python(
+        &(ragged.python() + "try:\n    energy(68)\nexcept ValueError:\n    raise SystemExit(0)\nraise SystemExit(1)\n"),
+    );
+}
+
+/// Makes one number of a random schedule, wherever it stands, the parameter.
+#[test]
+fn random_schedules_have_exact_formulas() {
+    let case = |seed: u64| {
+        let text = generator::schedule(seed, Options { word: None, modes: seed.is_multiple_of(4) });
+        let (heading, body) = text.split_at(text.find("proc").unwrap());
+        let words: Vec<&str> = body.split_inclusive(|letter: char| !letter.is_alphanumeric()).collect();
+        let number = |word: &str| word.trim_end_matches(|letter: char| !letter.is_alphanumeric()).parse::<i64>().ok();
+        let size = *words
+            .iter()
+            .filter_map(|word| number(word))
+            .filter(|size| *size > 6 && *size != 25)
+            .collect::<Vec<_>>()
+            .choose(&mut rand_pcg::Pcg64::seed_from_u64(seed))?;
+        let body: String =
+            words
+                .iter()
+                .map(|word| {
+                    if number(word) == Some(size) { word.replace(&size.to_string(), "size") } else { word.to_string() }
+                })
+                .collect();
+        let schedule = schedule(Source::from_text("random.rung", format!("{heading}param size = {size}\n{body}")));
+        let formula =
+            formula(&schedule, &Settings::default(), "size").unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let sizes: Vec<i64> =
+            (size - 3..=size + 3).chain([size / 2, 2 * size]).filter(|size| formula.validity.contains(*size)).collect();
+        Some(assertions(&format!("seed {seed}"), &schedule, &formula, &sizes))
+    };
+    let (python, counts): (String, Vec<usize>) = seeds(120).into_par_iter().filter_map(case).unzip();
+    assert!(
+        counts.iter().all(|count| *count >= 1) && counts.iter().filter(|count| **count > 1).count() >= counts.len() / 5
+    );
+    run_python(&python);
+}
