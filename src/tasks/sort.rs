@@ -17,6 +17,8 @@ pub(super) fn try_out(trial: &mut Trial) -> Result<()> {
         return Err(wrong("a sort takes at least one input, but the program takes none"));
     }
     trial.findings.sizes = vec![("n", n)];
+    // Bytes allow methods that wider keys do not, so they compete apart.
+    trial.findings.sizes.extend((word == Word::I8).then_some(("bits", 8)));
     trial.load.expect(n, n, &format!("a sort at n = {n}"))?;
     let examine = |input: &[u32], _: &(), output: &[u32]| compare(word, input, output);
     let seeds = trial.fresh_seeds(trial.affordable(KINDS..=600 * KINDS));

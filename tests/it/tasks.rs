@@ -133,7 +133,9 @@ fn sorting_networks() {
     for word in ["word i32", "word i8", "word f32"] {
         let text = altered("bitonic", "word i32", word);
         assert_eq!(checks(judge_text("sort", &text, 8)), [("random", 8), ("exhaustive", 8)]);
-        assert_eq!(checks(judge_text("sort", &text, 64)), [("random", 64)]);
+        let verdict = judge_text("sort", &text, 64);
+        assert_eq!(verdict.findings.sizes.contains(&("bits", 8)), word == "word i8");
+        assert_eq!(checks(verdict), [("random", 64)]);
     }
     fails(judge_text("sort", &altered("bitonic", "hi < lo", "hi > lo"), 8), "is wrong");
     fails(judge_text("sort", &altered("bitonic", "hi < lo", "hi - lo < 0"), 64), "is wrong");
