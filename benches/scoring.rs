@@ -28,6 +28,17 @@ const SCHEDULES: [(&str, &str); 14] = [
     ("placement", "rows=3000000"),
 ];
 
+const FORMULAS: [(&str, &str); 8] = [
+    ("naive", "n"),
+    ("panel", "n"),
+    ("halving", "n"),
+    ("strassen", "n"),
+    ("fft", "n"),
+    ("bitonic", "n"),
+    ("ldl", "n"),
+    ("blur", "side"),
+];
+
 /// Strides and counts from address 1000.
 const BOXES: [&[(i64, i64)]; 4] = [
     &[(8192, 8192), (1, 8192)],
@@ -98,6 +109,17 @@ fn main() {
     for (name, parameters) in SCHEDULES.into_iter().filter(|(name, _)| wanted(name)) {
         let model = if name == "placement" { Model::Grid } else { Model::Dally };
         case(name, &root.join(format!("schedules/examples/{name}.rung")), parameters, model);
+    }
+    for (name, variable) in FORMULAS.into_iter().filter(|_| wanted("formula")) {
+        let path = root.join(format!("schedules/examples/{name}.rung"));
+        let library = time(|| {
+            let Source::Schedule(schedule) = Source::open(&path).unwrap() else { panic!("not a schedule") };
+            rung::formula::formula(&schedule, &Settings::default(), variable).unwrap().text()
+        });
+        let process = time(|| {
+            Command::new(env!("CARGO_BIN_EXE_rung")).arg("formula").arg(&path).args(["--in", variable]).output()
+        });
+        println!("| the formula of {name} | dally | {} | {} | |", milliseconds(library), milliseconds(process));
     }
     let mut published: Vec<_> =
         root.join("../shared/published/loops/entries").read_dir().into_iter().flatten().flatten().collect();

@@ -1,4 +1,13 @@
 //! The judge: prices schedules, traces and loop files exactly, and runs them.
+//!
+//! ```
+//! use rung::{Model, Settings, Source};
+//!
+//! let source = Source::from_text("echo.rung", "param n = 4; mem x[n]; input x; output x")?;
+//! let subject = source.load(&Settings::default().with("n", 9), None)?;
+//! assert_eq!(rung::score(&subject, Model::Dally)?.energy(), (1 + 3 * 2 + 5 * 3).into());
+//! # Ok::<(), rung::Diagnostic>(())
+//! ```
 
 pub mod access;
 pub mod backend;

@@ -107,9 +107,7 @@ impl Formula {
         text += &format!("valid for {}, wherever the schedule passes its checks\n", self.validity.describe(name));
         text + &match self.leading_text() {
             Some(leading) => format!("leading term {leading}\n"),
-            None => {
-                "no leading term is derived: a part of the energy has no closed form as the size grows\n".to_owned()
-            }
+            None => "no leading term is derived\n".to_owned(),
         }
     }
 

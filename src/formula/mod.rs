@@ -32,9 +32,9 @@ pub struct Formula {
     leading: Option<Form>,
 }
 
-/// At a small size, edges and levels coincide by accident, and a formula derived there holds for few others. So these
-/// multiples of the size are tried first.
-const ENLARGEMENTS: [i64; 4] = [64, 16, 81, 1];
+/// At a small or an extreme size, edges and levels coincide by accident, and a formula derived there holds for few
+/// others. So the size is first scaled by each of these fractions.
+const SCALES: [(i64, i64); 5] = [(64, 1), (16, 1), (81, 1), (1, 2), (1, 1)];
 
 /// A formula that is valid at the parameter's present value, and at as many others as can be shown.
 pub fn formula(schedule: &Schedule, settings: &Settings, parameter: &str) -> Result<Formula> {
@@ -46,14 +46,14 @@ pub fn formula(schedule: &Schedule, settings: &Settings, parameter: &str) -> Res
     });
     let size =
         size.ok_or_else(|| Cause::Usage.error(format!("a formula needs an integer, and `{parameter}` is none")))?;
-    let attempt = |factor: i64| {
-        let sample = size.checked_mul(factor)?;
+    let attempt = |(times, over): (i64, i64)| {
+        let sample = size.checked_mul(times)? / over;
         let program =
             rung_lang::elaborate(schedule, &Settings { levels: true, ..traced.clone() }.with(parameter, sample))
                 .ok()?;
         derive(&program, parameter, sample).ok().filter(|formula| formula.validity.contains(size))
     };
-    ENLARGEMENTS.into_iter().find_map(attempt).map_or_else(|| derive(&given, parameter, size), Ok)
+    SCALES.into_iter().find_map(attempt).map_or_else(|| derive(&given, parameter, size), Ok)
 }
 
 fn derive(program: &Program, parameter: &str, sample: i64) -> Result<Formula> {
@@ -65,7 +65,8 @@ fn derive(program: &Program, parameter: &str, sample: i64) -> Result<Formula> {
     if !case.holds(&mut vec![sample]) {
         return Err(facts::unsupported("the levels do not all have one form"));
     }
-    let leading = growth::leading_term(&totals.approximation).filter(|_| !totals.is_irregular);
     let (parameter, validity) = (parameter.to_owned(), Validity::around(sample, &case));
+    let leading =
+        growth::leading_term(&totals.approximation).filter(|_| !totals.is_irregular && validity.first < validity.last);
     Ok(Formula { parameter, validity, energy: totals.energy, instructions: totals.instructions, top_address, leading })
 }

@@ -134,7 +134,7 @@ impl<'a> Walk<'a> {
 
     /// Walks on inside one more loop, whose counter `inside` is given.
     pub fn repeat(&mut self, trips: Form, inside: impl FnOnce(&mut Self, Form) -> Result<()>) -> Result<()> {
-        let trips = if trips.has_counter() { trips } else { self.facts.apply(Operator::Max, vec![trips, 0.into()])? };
+        let trips = if trips.has_counter() { trips } else { self.facts.apply(Operator::Max, vec![0.into(), trips])? };
         let counter = Atom::Counter((self.outer_loops + self.nest.ranges.len()) as u32);
         self.nest.ranges.push((counter.clone(), trips));
         inside(self, counter.into()).map(|()| drop(self.nest.ranges.pop()))

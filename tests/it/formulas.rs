@@ -89,6 +89,46 @@ fn every_example_has_an_exact_formula() {
 }
 
 #[test]
+fn every_entry_has_an_exact_formula() {
+    // The smaller learners pick their images by a rule that changes with `train`, so they keep one structure in `test`.
+    // The last two keep theirs for fewer than ten sizes, and are compared at all of them.
+    let cases = [
+        ("mnist/original", "train", None),
+        ("mnist/medium-2", "train", None),
+        ("mnist/medium-3", "train", None),
+        ("mnist/medium-5", "test", None),
+        ("mnist/medium-8", "test", None),
+        ("mnist/medium-12", "test", None),
+        ("mnist/small", "test", None),
+        ("sparse/parity", "n", None),
+        ("sparse/sum", "n", None),
+        ("sparse/and", "m", None),
+        ("episodic/centroid", "bottom", None),
+        ("matmul/multilevel", "n", Some(65_536)),
+    ];
+    cases.into_par_iter().for_each(|(name, parameter, size): (_, _, Option<i64>)| {
+        let schedule = schedule(Source::open(&repository(&format!("schedules/{name}.rung"))));
+        let settings = size.into_iter().fold(Settings::default(), |settings, size| settings.with(parameter, size));
+        let formula = formula(&schedule, &settings, parameter).unwrap();
+        let mut sizes = ten_sizes(&formula, 100_000.max(size.unwrap_or(0) * 10));
+        sizes.dedup();
+        let (python, count) = assertions(name, &schedule, &formula, &sizes);
+        assert_eq!(
+            count,
+            if name.ends_with("centroid") {
+                6
+            } else if size.is_some() {
+                9
+            } else {
+                10
+            },
+            "{name}"
+        );
+        run_python(&python);
+    });
+}
+
+#[test]
 fn a_formula_states_its_range_and_refuses_other_sizes() {
     let derive = |name: &str, size: i64| {
         let schedule = schedule(Source::open(&repository(&format!("schedules/examples/{name}.rung"))));

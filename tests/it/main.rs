@@ -18,6 +18,7 @@ mod mnist;
 mod modes;
 mod pricing;
 mod properties;
+mod robustness;
 mod run;
 mod scripting;
 mod search;
