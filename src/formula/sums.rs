@@ -34,7 +34,8 @@ impl Sums {
     pub fn finish(mut self) -> Form {
         let mut total = Form::default();
         while let Some(((_, counts), body)) = self.0.pop_last() {
-            let ranges: Ranges = counts.into_iter().enumerate().map(|(depth, count)| (bound(depth), count)).collect();
+            let mut ranges: Ranges =
+                counts.into_iter().enumerate().map(|(depth, count)| (bound(depth), count)).collect();
             if ranges.is_empty() {
                 total += body;
                 continue;
@@ -55,6 +56,8 @@ impl Sums {
                     }
                 }
             }
+            // The innermost sum is the one that is quick to evaluate, so it should be a long one.
+            ranges.sort_by_key(|(_, count)| count.integer().is_none());
             total +=
                 ranges.iter().rev().fold(single_cells(body), |body, (counter, count)| Form::sum(counter, count, &body));
         }

@@ -35,5 +35,5 @@ fn strassen_at_8192_is_thirteen_copies_of_its_procedure() {
     let subject = source.load(&Settings::default().with("n", 8192), None).unwrap();
     let program = subject.program().unwrap();
     let products = || program.each_proc().filter(|(_, proc)| &*proc.name == "product");
-    assert_eq!((products().filter(|(id, proc)| proc.original == *id).count(), products().count()), (13, 157));
+    assert_eq!((products().filter(|(id, proc)| proc.original == *id).count(), products().count()), (13, 169));
 }
