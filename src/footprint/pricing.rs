@@ -197,11 +197,10 @@ struct Summation<'a, C> {
 
 impl<'a, C: Count> Summation<'a, C> {
     fn new(price: Price, factors: &'a [Factor], plan: Plan) -> Self {
-        let mut blocks = smallvec::smallvec![(0, C::from(1u64))];
-        let blocks_mut: &mut SmallVec<[(u64, C); 5]> = &mut blocks;
+        let mut blocks = SmallVec::<[(u64, C); 5]>::from_iter([(0, C::from(1u64))]);
         for factor in factors {
-            let (span, total) = blocks_mut[blocks_mut.len() - 1].clone();
-            blocks_mut.push((span + factor.span() as u64, total * C::binomial(factor.count as u64, factor.degree + 1)));
+            let (span, total) = blocks[blocks.len() - 1].clone();
+            blocks.push((span + factor.span() as u64, total * C::binomial(factor.count as u64, factor.degree + 1)));
         }
         let mut table = vec![C::from(1u64); if plan.tabled == 0 { 0 } else { blocks[plan.tabled].0 as usize + 1 }];
         // Multiplying by a factor is dividing by 1 − x^stride, then multiplying by 1 − x^(stride·count).
@@ -240,14 +239,29 @@ impl<'a, C: Count> Summation<'a, C> {
     }
 
     fn by_bands(&self, base: u64) -> C {
-        let last = base + self.blocks[self.plan.banded].0;
-        let (mut sum, mut before, mut address) = (C::from(0u64), C::from(0u64), base);
-        while address <= last {
-            let (price, end) = self.price.band(address);
-            let through = self.up_to(self.plan.banded, end - base);
-            sum += (through.clone() - before) * price.into();
-            (before, address) = (through, end + 1);
+        let (factors, last) = (&self.factors[..self.plan.banded], base + self.blocks[self.plan.banded].0);
+        if factors
+            .iter()
+            .zip(&self.blocks)
+            .all(|(factor, (inner, _))| factor.degree == 0 && factor.stride as u64 > *inner)
+        {
+            // No address comes twice, so the sum is at most the antiderivative.
+            let (points, mut sum, mut before) = (factors.iter().map(|factor| factor.count as u64).product(), 0, 0);
+            let inner_points: SmallVec<[u64; 4]> = factors
+                .iter()
+                .scan(1, |inner, factor| Some(std::mem::replace(inner, *inner * factor.count as u64)))
+                .collect();
+            self.price.each_band(base, last, |price, end| {
+                let through = if end >= last { points } else { nested_up_to(factors, &inner_points, end - base) };
+                sum += (through - std::mem::replace(&mut before, through)) * price;
+            });
+            return sum.into();
         }
+        let (mut sum, mut before) = (C::from(0u64), C::from(0u64));
+        self.price.each_band(base, last, |price, end| {
+            let through = self.up_to(self.plan.banded, end - base);
+            sum += (through.clone() - std::mem::replace(&mut before, through)) * price.into();
+        });
         sum
     }
 
@@ -277,6 +291,21 @@ impl<'a, C: Count> Summation<'a, C> {
         partial += C::binomial(whole, degree + 1) * inner_total.clone();
         partial
     }
+}
+
+/// The points up to a threshold where plain factors nest: its digits in their strides, read in their counts.
+#[inline]
+fn nested_up_to(factors: &[Factor], inner_points: &[u64], mut threshold: u64) -> u64 {
+    let mut points = 0;
+    for (factor, inner) in factors.iter().zip(inner_points).rev() {
+        let (stride, count) = (factor.stride as u64, factor.count as u64);
+        let digit = if stride == 1 { threshold } else { threshold / stride };
+        if digit >= count {
+            return points + count * inner;
+        }
+        (points, threshold) = (points + digit * inner, threshold - digit * stride);
+    }
+    points + 1
 }
 
 /// `Σ ⌊(slope·i + offset) / divisor⌋` over `i` in `0..count`, by Euclid's algorithm on the slope.

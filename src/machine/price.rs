@@ -50,6 +50,21 @@ impl Price {
         }
     }
 
+    /// Gives the price and the end of each band that meets `first..=last`.
+    #[inline]
+    pub fn each_band(self, first: u64, last: u64, mut visit: impl FnMut(u64, u64)) {
+        if let Price::Root { scale, least } = self {
+            return (ceil_sqrt(first)..=ceil_sqrt(last))
+                .for_each(|radius| visit(least.max(scale * radius), radius * radius));
+        }
+        let mut address = first;
+        while address <= last {
+            let (price, end) = self.band(address);
+            visit(price, end);
+            address = end.saturating_add(1);
+        }
+    }
+
     /// The sum over `1..=top`. The largest, 8 × `root_sum(2^40)`, fits.
     #[inline]
     pub fn sum_to(self, top: u64) -> u64 {
