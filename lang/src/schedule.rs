@@ -75,6 +75,9 @@ impl Loader<'_> {
         }
         let file = self.sources.add(name, text);
         let statements = syntax::parse_file(&self.sources.file(file).text, file, &mut self.symbols)?;
+        if statements.is_empty() && file == FileId(0) {
+            return Err(Cause::Syntax.error(format!("{} has no statements", self.sources.file(file).name)));
+        }
         let mut imports = Vec::new();
         for statement in &statements {
             let StatementKind::Use(names) = &statement.kind else { continue };

@@ -192,6 +192,8 @@ impl Int {
 
     /// The larger of the two, on the condition that it stays so.
     pub fn larger(self, other: &Int) -> Int {
-        if self.is(Predicate::Ge, other) { self } else { other.clone() }
+        let (large, small) = if self.value >= other.value { (&self, other) } else { (other, &self) };
+        large.record(Predicate::Ge, small);
+        large.clone()
     }
 }

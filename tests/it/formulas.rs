@@ -143,6 +143,54 @@ fn a_formula_states_its_range_and_refuses_other_sizes() {
     );
 }
 
+/// Each with whether its levels are regular, so that its formula must hold at many sizes.
+const LEVELS: [(&str, bool); 18] = [
+    ("proc f(x[m]) { if m > 1 { f(x[..m / 2]); f(x[..m / 2]); x += 1 } else { x *= 2 } }; f(x); f(x[..n / 2])", true),
+    (
+        "proc g(y[k]) { y += y }; proc f(x[m]) { if m > 1 { g(x); f(x[..m / 2]); f(x[m / 2..]) } }; for r in 0..3 { f(x) }",
+        true,
+    ),
+    ("proc f(x[m]) { mem t = x[0]; if m > 1 { f(x[..m / 2]); f(x[m / 2..]) }; x[0] = t }; f(x)", true),
+    ("proc f(x[m]) { if m > 1 { mem t[m / 2] = x[..m / 2] + x[m / 2..]; f(t); x[..m / 2] = t } }; f(x)", true),
+    ("proc f(x[m]) { if m > 2 { mem t[m] far = x; f(t[..m / 2]); f(t[m / 2..]); x = t } else { x *= 2 } }; f(x)", true),
+    ("proc f(x[m]) { if m > 1 { f(x[..m / 2]); f(x[..m / 2]); x += 1 } else { send x } }; f(x); f(x[..n / 2])", false),
+    (
+        "proc g(y[k]) { mem u[k] = y; y = u * u }; proc f(x[m]) { if m > 1 { g(x); f(x[..m / 2]); f(x[m / 2..]) } }; f(x)",
+        false,
+    ),
+    (
+        "proc f(x[m]) { if m > 1 { mem p at 3 = x[0]; send p; { mem t[m] = x }; f2(x[m / 2..]) } }; proc f2(x[m]) { send x }; f(x)",
+        true,
+    ),
+    (
+        "proc f(x[m]) { if m > 1 { for i in 0..m { send x[..i] }; f(x[..m / 2]); f(x[m / 2..]) } }; for r in 0..3 { f(x) }",
+        false,
+    ),
+    ("proc f(const m) { if m > 1 { mem t[m] = 1; send t; f(m / 2); f(m / 2); f(m / 2) } }; f(n)", true),
+    ("proc f(x[m]) { if m > 1 { f(x[0..m by 2]); f(x[1..m by 2]); x += x[0] } }; f(x)", false),
+    ("proc f(x[m]) { if m > 1 { f(x[m / 2..]); x += 1 } }; f(x)", false),
+    ("proc f(x[m]) { if m > 1 { if m == 8 { send x }; f(x[..m / 2]); f(x[m / 2..]) } }; f(x)", false),
+    ("unroll s in 0..log2(n) { for i in 0..n by 2 ** (s + 1) { x[i] += x[i + 2 ** s] } }", true),
+    ("unroll s in 1..log2(n) + 1 { mem t = x[n - 2 ** s]; x[..2 ** s] *= t }", true),
+    ("unroll s in 0..log2(n) { mem t[2 ** s] = x[..2 ** s]; send t }", false),
+    ("unroll s in 0..log2(n) { if s == 7 { send x }; if s % 2 == 0 { x += 1 } }", false),
+    ("unroll i in 0..n { send x[i..] }", true),
+];
+
+#[test]
+fn levels_are_summed_where_they_are_regular_and_are_exact_everywhere() {
+    let case = |(body, is_regular): (&str, bool)| {
+        let schedule =
+            schedule(Source::from_text("levels.rung", format!("param n = 32\nmem x[n]\ninput x\n{body}\noutput x")));
+        let formula = formula(&schedule, &Settings::default(), "n").unwrap();
+        let sizes: Vec<i64> = formula.validity.sizes().take_while(|size| *size <= 4096).take(12).collect();
+        let (python, count) = assertions(body, &schedule, &formula, &sizes);
+        assert!(count >= if is_regular { 8 } else { 1 }, "{body}: {}", formula.validity.describe("n"));
+        python
+    };
+    run_python(&LEVELS.into_par_iter().map(case).collect::<String>());
+}
+
 /// Makes one number of a random schedule, wherever it stands, the parameter.
 #[test]
 fn random_schedules_have_exact_formulas() {
