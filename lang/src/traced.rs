@@ -190,9 +190,13 @@ impl Int {
         Scalar::apply(function, &[self.scalar(), other.scalar()])?.integer()
     }
 
-    /// The larger of the two, on the condition that it stays so.
+    /// The larger of the two, on the condition that it stays so. A tie goes to the one that can grow.
     pub fn larger(self, other: &Int) -> Int {
-        let (large, small) = if self.value >= other.value { (&self, other) } else { (other, &self) };
+        let (large, small) = if (self.value, self.is_traced()) >= (other.value, other.is_traced()) {
+            (&self, other)
+        } else {
+            (other, &self)
+        };
         large.record(Predicate::Ge, small);
         large.clone()
     }

@@ -164,7 +164,7 @@ const LEVELS: [(&str, bool); 18] = [
     ),
     (
         "proc f(x[m]) { if m > 1 { for i in 0..m { send x[..i] }; f(x[..m / 2]); f(x[m / 2..]) } }; for r in 0..3 { f(x) }",
-        false,
+        true,
     ),
     ("proc f(const m) { if m > 1 { mem t[m] = 1; send t; f(m / 2); f(m / 2); f(m / 2) } }; f(n)", true),
     ("proc f(x[m]) { if m > 1 { f(x[0..m by 2]); f(x[1..m by 2]); x += x[0] } }; f(x)", false),
