@@ -42,6 +42,7 @@ pub(super) enum Cut {
 const PIECE_STEPS: u64 = 100;
 /// A cut into this few pieces is not worth avoiding.
 const FEW_PIECES: u64 = 8;
+const MANY_PIECES: u64 = 100_000;
 
 /// The footprint of `address` over a domain.
 pub fn boxes(domain: &Domain, address: Linear, out: &mut Boxes) -> Result<()> {
@@ -119,10 +120,8 @@ impl Piece {
                 },
                 None => {
                     let (cost, cut) = self.cheapest_cut();
-                    let tangled = |var| self.domain.constrains(var) && !self.domain.feeds(var);
-                    if let Some(change) = self.domain.unskew(|var| cost > FEW_PIECES * PIECE_STEPS && tangled(var))? {
-                        self.unskewed = true;
-                        self.rebase(&change)?;
+                    if let Some(unskewed) = self.worthwhile_unskew(cost)? {
+                        self = unskewed;
                         continue;
                     }
                     cut
@@ -217,6 +216,21 @@ impl Piece {
             }
         }
         Ok(())
+    }
+
+    /// A change of strides also loosens the box, so it must pay at once, unless cutting is too dear anyway.
+    fn worthwhile_unskew(&self, cost: u64) -> Result<Option<Piece>> {
+        let tangled = |var| self.domain.constrains(var) && !self.domain.feeds(var);
+        let Some(change) = self.domain.unskew(|var| cost > FEW_PIECES * PIECE_STEPS && tangled(var))? else {
+            return Ok(None);
+        };
+        let mut piece = Piece { unskewed: true, ..self.clone() };
+        piece.rebase(&change)?;
+        let is_tangled = piece.simplify()? && !piece.domain.constraints.is_empty();
+        let pays = !is_tangled
+            || piece.summable().any(|var| piece.unit_bounds(var).is_some())
+            || piece.cheapest_cut().0 < cost;
+        Ok((pays || cost > MANY_PIECES * PIECE_STEPS).then_some(piece))
     }
 
     /// With an estimate of the steps that it leads to.
