@@ -14,7 +14,9 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     if size > limits::FILE_BYTES {
         return Err(too_large());
     }
-    let mut bytes = Vec::with_capacity(size as usize);
+    // Room that is never touched costs nothing, and growing into it by copies would touch twice the memory.
+    let is_packed = path.extension().is_some_and(|ending| ending == "gz");
+    let mut bytes = Vec::with_capacity(if is_packed { (size * 64).min(1 << 26) } else { size } as usize);
     open(path)?.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| read_failure(path, &error))?;
     if bytes.len() as u64 > limits::FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
 }
