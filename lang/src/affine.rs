@@ -13,7 +13,7 @@ pub struct Var(pub u32);
 /// `constant + Σ coefficient × variable`, sorted by variable and without zero coefficients.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Affine<C> {
-    terms: SmallVec<[(Var, C); 3]>,
+    terms: SmallVec<[(Var, C); 2]>,
     pub constant: C,
 }
 

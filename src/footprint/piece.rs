@@ -218,7 +218,7 @@ impl Piece {
         Ok(())
     }
 
-    /// A change of strides also loosens the box, so it must pay at once, unless cutting is too dear anyway.
+    /// A change of strides also loosens the box, so it may add few pieces, unless cutting is too dear anyway.
     fn worthwhile_unskew(&self, cost: u64) -> Result<Option<Piece>> {
         let tangled = |var| self.domain.constrains(var) && !self.domain.feeds(var);
         let Some(change) = self.domain.unskew(|var| cost > FEW_PIECES * PIECE_STEPS && tangled(var))? else {
@@ -227,10 +227,10 @@ impl Piece {
         let mut piece = Piece { unskewed: true, ..self.clone() };
         piece.rebase(&change)?;
         let is_tangled = piece.simplify()? && !piece.domain.constraints.is_empty();
-        let pays = !is_tangled
+        let is_cheap = !is_tangled
             || piece.summable().any(|var| piece.unit_bounds(var).is_some())
-            || piece.cheapest_cut().0 < cost;
-        Ok((pays || cost > MANY_PIECES * PIECE_STEPS).then_some(piece))
+            || piece.cheapest_cut().0 <= cost.saturating_add(cost / 4);
+        Ok((is_cheap || cost > MANY_PIECES * PIECE_STEPS).then_some(piece))
     }
 
     /// With an estimate of the steps that it leads to.
