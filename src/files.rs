@@ -9,16 +9,15 @@ use std::path::Path;
 
 /// The bytes of a file, unpacked if it is gzipped. The path `-` is standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let too_large = || Cause::Limit.error(format!("{} holds more than {} bytes", path.display(), limits::FILE_BYTES));
     let size = path.metadata().map_or(0, |file| file.len());
     if size > limits::FILE_BYTES {
-        return Err(too_large());
+        return Err(too_large(path));
     }
     // Room that is never touched costs nothing, and growing into it by copies would touch twice the memory.
     let is_packed = path.extension().is_some_and(|ending| ending == "gz");
     let mut bytes = Vec::with_capacity(if is_packed { (size * 64).min(1 << 26) } else { size } as usize);
     open(path)?.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| read_failure(path, &error))?;
-    if bytes.len() as u64 > limits::FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+    if bytes.len() as u64 > limits::FILE_BYTES { Err(too_large(path)) } else { Ok(bytes) }
 }
 
 /// The same bytes, as a stream.
@@ -29,6 +28,10 @@ pub fn open(path: &Path) -> Result<Box<dyn Read>> {
     let mut source = BufReader::new(source);
     let is_packed = source.fill_buf().map_err(failed)?.starts_with(&[0x1f, 0x8b]);
     Ok(if is_packed { Box::new(MultiGzDecoder::new(source)) } else { Box::new(source) })
+}
+
+pub(crate) fn too_large(path: &Path) -> Diagnostic {
+    Cause::Limit.error(format!("{} holds more than {} bytes", path.display(), limits::FILE_BYTES))
 }
 
 /// An error that is not the system's comes from unpacking, so the fault is in the file.

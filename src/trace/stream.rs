@@ -33,7 +33,7 @@ fn stream(path: &Path, word: Option<Word>, checker: &mut Checker) -> Result<()> 
             .read_to_end(&mut buffer)
             .map_err(|error| files::read_failure(path, &error))?;
         if file.limit() == 0 {
-            return Err(Cause::Limit.error(format!("{} holds more than {} bytes", path.display(), limits::FILE_BYTES)));
+            return Err(files::too_large(path));
         }
         let whole_lines = match memchr::memrchr2(b'\n', b'\r', &buffer[kept..]) {
             _ if added == 0 => buffer.len(),

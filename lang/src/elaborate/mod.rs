@@ -25,6 +25,8 @@ use crate::{limits, placement, ranges};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
+const FEWER_COPIES: &str = "write `for` instead of `unroll`, and pass offsets as views, not constants";
+
 /// What to elaborate a schedule at.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -117,9 +119,7 @@ impl<'a> Elaborator<'a> {
             return Ok(());
         }
         let message = format!("the program has more than {} nodes once unrolled", limits::ELABORATED_SIZE);
-        Err(Cause::Limit
-            .error(message)
-            .hint("write `for` instead of `unroll`, and pass offsets as views, not constants"))
+        Err(Cause::Limit.error(message).hint(FEWER_COPIES))
     }
 
     fn spend(&mut self, evaluations: usize) -> Result<()> {
@@ -128,9 +128,7 @@ impl<'a> Elaborator<'a> {
             return Ok(());
         }
         let message = format!("elaboration takes more than {} steps", limits::EVALUATIONS);
-        Err(Cause::Limit
-            .error(message)
-            .hint("write `for` instead of `unroll`, and pass offsets as views, not constants"))
+        Err(Cause::Limit.error(message).hint(FEWER_COPIES))
     }
 
     fn emit(&mut self, node: Node) -> Result<()> {

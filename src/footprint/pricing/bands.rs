@@ -38,14 +38,12 @@ impl<C: Count + Into<IBig>> Summation<'_, C> {
                 self.spread(level - 1, first, &(weight * binomial(step, factor.degree)), budget, visit)
             });
         }
-        let (last, mut before, mut address) = (base + self.blocks[level].0, C::from(0u64), base);
+        let (last, mut before) = (base + self.blocks[level].0, C::from(0u64));
         budget.spend(self.price.bands(base, last))?;
-        while address <= last {
-            let end = self.price.band(address).1;
+        self.price.each_band(base, last, |_, end| {
             let through = self.up_to(level, end - base);
-            visit(end, weight * (through.clone() - before).into());
-            (before, address) = (through, end + 1);
-        }
+            visit(end, weight * (through.clone() - std::mem::replace(&mut before, through)).into());
+        });
         Ok(())
     }
 }
