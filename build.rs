@@ -1,4 +1,33 @@
-fn main() {
-    // The standard library is embedded as a folder, whose contents cargo does not otherwise watch.
-    println!("cargo::rerun-if-changed=stdlib");
+//! Lists the files that the binary carries, for `src/shipped.rs`.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    for folder in ["schedules", "stdlib"] {
+        println!("cargo::rerun-if-changed={folder}");
+        let mut names = sources(Path::new(folder), "")?;
+        names.sort();
+        let row = |name: &String| {
+            format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/{folder}/\", {name:?}))),\n")
+        };
+        fs::write(out.join(format!("{folder}.rs")), format!("&[{}]", names.iter().map(row).collect::<String>()))?;
+    }
+    Ok(())
+}
+
+/// The schedules and manifests at any depth, which leaves out the reports.
+fn sources(folder: &Path, prefix: &str) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        let (name, kind) = (format!("{prefix}{}", entry.file_name().display()), entry.file_type()?);
+        if kind.is_dir() {
+            names.extend(sources(&entry.path(), &format!("{name}/"))?);
+        } else if kind.is_file() && (name.ends_with(".rung") || name.ends_with(".yaml")) {
+            names.push(name);
+        }
+    }
+    Ok(names)
 }

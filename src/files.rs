@@ -76,6 +76,11 @@ pub fn write_text(path: &Path, text: &str) -> Result<()> {
     write_atomically(path, |out| out.write_all(text.as_bytes()).map_err(|error| failure("write", path, &error)))
 }
 
+/// With any folders above it that are missing.
+pub fn create_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).map_err(|error| failure("create", path, &error))
+}
+
 pub fn failure(action: &str, path: &Path, error: &io::Error) -> Diagnostic {
     Cause::Usage.error(format!("cannot {action} {}: {error}", path.display()))
 }

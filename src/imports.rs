@@ -1,11 +1,9 @@
 //! Where `use` looks: beside the entry, then in the standard library.
 
 use crate::files;
-use include_dir::{Dir, include_dir};
+use crate::shipped::STDLIB;
 use rung_lang::{Cause, Importer, Result};
 use std::path::Path;
-
-static STDLIB: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib");
 
 /// Begins the names of the standard library's files.
 const STDLIB_PREFIX: &str = "<stdlib>/";
@@ -18,7 +16,7 @@ pub struct Imports<'a> {
 impl Importer for Imports<'_> {
     fn import(&self, module: &str, from: &str) -> Result<Option<(String, String)>> {
         let file = format!("{module}.rung");
-        let standard = STDLIB.get_file(&file).and_then(|file| file.contents_utf8());
+        let standard = STDLIB.files.iter().find(|(name, _)| *name == file).map(|(_, text)| *text);
         // The user's file wins, so that a module added to the standard library changes no existing schedule.
         if let Some(folder) = self.folder.filter(|_| !from.starts_with(STDLIB_PREFIX)) {
             let path = folder.join(&file);
@@ -36,6 +34,6 @@ impl Importer for Imports<'_> {
     }
 
     fn modules(&self) -> Vec<String> {
-        STDLIB.files().filter_map(|file| file.path().to_str()?.strip_suffix(".rung")).map(str::to_owned).collect()
+        STDLIB.files.iter().filter_map(|(name, _)| name.strip_suffix(".rung")).map(str::to_owned).collect()
     }
 }

@@ -29,6 +29,7 @@ pub mod measure;
 pub mod oracle;
 pub mod plot;
 pub mod score;
+pub mod shipped;
 mod source;
 pub mod sweep;
 pub mod tasks;

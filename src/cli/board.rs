@@ -1,7 +1,7 @@
-use super::judge::DataChoice;
+use super::names::TaskName;
+use super::options::{BackendChoice, DataChoice};
 use super::output::{Output, grouped, table};
 use super::progress;
-use super::run::BackendChoice;
 use rung::judge::Options;
 use rung::judge::board::{self, Contest, Row};
 use rung::tasks::Task;
@@ -13,14 +13,20 @@ use std::process::ExitCode;
 
 /// Merge results logs, and rank their entries by task and band
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rung judge schedules/sparse/live-20.yaml --log results.jsonl
+  rung board results.jsonl --verify
+  rung board results.jsonl --task sparse_parity --format markdown")]
 pub struct Board {
     /// Logs that `rung judge --log` has written
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
+    /// The form of the text
     #[arg(long, value_enum, default_value = "table", ignore_case = true)]
     format: Format,
     /// Only this task
-    #[arg(long)]
+    #[arg(long, value_parser = TaskName)]
     task: Option<String>,
     /// Only the first rows of each contest
     #[arg(long, value_name = "ROWS")]
@@ -150,6 +156,6 @@ fn section(format: Format, contest: &Contest, rows: &[Row]) -> String {
     if format == Format::Markdown {
         return format!("### {}\n\n{}\n", escape::markdown(&title), escape::markdown_table(">>><<<<<", &all));
     }
-    let plain: Vec<Vec<_>> = all.iter().map(|row| row.iter().map(|cell| escape::line(cell)).collect()).collect();
-    format!("{}\n{}\n", escape::line(&title), table(">>><<<<<", &plain))
+    let plain = all.iter().map(|row| row.iter().map(|cell| escape::line(cell)).collect::<Vec<_>>());
+    format!("{}\n{}\n", escape::line(&title), table(">>><<<<<", plain))
 }

@@ -1,7 +1,8 @@
+use super::names::one_of;
 use super::options::{Input, Machine};
 use super::output::{Output, grouped};
 use super::score::{parameters_json, parameters_text};
-use rung::backend::{self, Agreement};
+use rung::backend::{self, Agreement, Backend};
 use rung::score::{compare, small_instances};
 use rung::{Cause, Result, Source, Subject, limits};
 use serde_json::json;
@@ -9,7 +10,10 @@ use std::process::ExitCode;
 
 /// Compare the closed form with the expander, at every address, and the back ends with the reference interpreter
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  rung check schedules/examples/strassen.rung -p n=8192")]
+#[command(after_help = "\
+Examples:
+  rung check schedules/examples/fft.rung -p n=256
+  rung check schedules/examples/strassen.rung -p n=8192     # on smaller instances")]
 pub struct Check {
     #[command(flatten)]
     input: Input,
@@ -18,9 +22,9 @@ pub struct Check {
     /// Expand the program as given, however long that takes, instead of small instances of it
     #[arg(long)]
     full: bool,
-    /// Compare this back end with the reference: interp, cpu, cuda or cuda-sim [default: interp and cpu]
-    #[arg(long, value_parser = |name: &str| backend::Backend::named(name).ok_or("expected interp, cpu, cuda or cuda-sim"))]
-    backend: Option<backend::Backend>,
+    /// Compare this back end with the reference [default: interp and cpu]
+    #[arg(long, value_parser = one_of(Backend::ALL, Backend::name), ignore_case = true)]
+    backend: Option<Backend>,
 }
 
 /// Steps that take a few seconds to expand. A smaller instance is given a tenth of them.

@@ -6,6 +6,9 @@ use std::process::ExitCode;
 
 /// Data movement distance, a cost that needs no placement
 #[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  rung dmd schedules/examples/naive.rung -p n=64")]
 pub struct Dmd {
     #[command(flatten)]
     program: Input,

@@ -10,11 +10,14 @@ use std::process::ExitCode;
 
 /// Write the program out as a trace, or as loop JSON for the published grid scorer
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  rung expand schedules/examples/naive.rung -p n=2\n  \
-                        rung expand schedules/examples/blur.rung --emit loops -o blur.json")]
+#[command(after_help = "\
+Examples:
+  rung expand schedules/examples/naive.rung -p n=2
+  rung expand schedules/examples/blur.rung --emit loops -o blur.json")]
 pub struct Expand {
     #[command(flatten)]
     input: Input,
+    /// A trace, or loop JSON
     #[arg(long, value_enum, default_value = "ir", ignore_case = true)]
     emit: Format,
     /// Write here instead of to standard output

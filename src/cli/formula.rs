@@ -9,8 +9,10 @@ use std::process::ExitCode;
 
 /// The exact dally energy as a function of one parameter
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  rung formula schedules/examples/naive.rung --in n\n  \
-                        rung formula schedules/examples/blur.rung --in images --emit python")]
+#[command(after_help = "\
+Examples:
+  rung formula schedules/examples/naive.rung --in n
+  rung formula schedules/examples/blur.rung --in images --emit python")]
 pub struct FormulaCommand {
     /// A .rung schedule, or an entry's .yaml manifest
     file: PathBuf,
@@ -19,6 +21,7 @@ pub struct FormulaCommand {
     /// The variable. The formula is valid at least at its present value
     #[arg(long = "in", value_name = "PARAMETER", default_value = "n")]
     variable: String,
+    /// The notation
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
     emit: Notation,
     /// Formulas are derived for dally alone

@@ -1,10 +1,8 @@
-use super::options::{Input, Machine};
+use super::options::{BackendChoice, DataChoice, Input, Machine};
 use super::output::{Output, error_json, grouped, table};
 use super::progress;
-use super::run::BackendChoice;
 use rung::judge::log::Log;
 use rung::judge::{self, Options, Record, Terms, Verdict};
-use rung::tasks::mnist::Data;
 use rung::{Model, Result, files};
 use serde_json::json;
 use std::path::PathBuf;
@@ -12,6 +10,11 @@ use std::process::ExitCode;
 
 /// Decide whether a program solves its task, and at what cost
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rung judge schedules/examples/strassen.rung -p n=64
+  rung judge schedules/sparse/live-40.yaml --report submission --log results.jsonl
+  rung judge schedules/mnist/small.yaml --download")]
 pub struct Judge {
     #[command(flatten)]
     program: Input,
@@ -22,7 +25,7 @@ pub struct Judge {
     #[arg(long, value_name = "A..B")]
     seeds: Option<String>,
     /// Write the submission into this folder: report, exact data, table row and hashes
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     report: Option<PathBuf>,
     /// Append the result to this log, for `rung board`
     #[arg(long, value_name = "FILE")]
@@ -35,34 +38,14 @@ pub struct Judge {
     backend: BackendChoice,
 }
 
-#[derive(clap::Args)]
-pub struct DataChoice {
-    /// The folder of MNIST's IDX files [default: the user's cache]
-    #[arg(long, env = "RUNG_DATA", value_name = "DIR")]
-    data: Option<PathBuf>,
-    /// Fetch MNIST into the user's cache if it is missing
-    #[arg(long)]
-    download: bool,
-    /// Where `--download` fetches from, in place of the public mirrors
-    #[arg(long, env = "RUNG_MIRROR", value_name = "URL")]
-    mirror: Option<String>,
-}
-
-impl DataChoice {
-    pub fn data(self) -> Data {
-        Data { folder: self.data, download: self.download, mirror: self.mirror }
-    }
-}
-
 impl Judge {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let seeds = self.seeds.as_deref().map(str::parse).transpose()?;
         let entry = self.program.entry_with(Terms { band: self.band, seeds, ..Terms::default() })?;
         let options = Options { model: self.machine.model, backend: self.backend.backend, data: self.data.data() };
         let mut log = self.log.as_deref().map(Log::open).transpose()?;
-        if let Some(folder) = &self.report {
-            std::fs::create_dir_all(folder).map_err(|error| files::failure("create", folder, &error))?;
-        }
+        // Before judging, so that a long run is not lost to a wrong path.
+        self.report.as_deref().map(files::create_folder).transpose()?;
         let verdict = progress::showing(|progress| judge::judge(&entry, &options, progress))?;
         log.iter_mut().try_for_each(|log| log.append(Record::new(&entry, &verdict)))?;
         self.report.iter().try_for_each(|folder| judge::write_report(folder, &entry, &verdict))?;
@@ -78,7 +61,7 @@ impl Judge {
 
 fn text(verdict: &Verdict) -> String {
     let (findings, mut rows) = (&verdict.findings, Vec::new());
-    let mut row = |name: &str, value: String| rows.push(vec![name.to_owned(), value]);
+    let mut row = |name: &str, value: String| rows.push([name.to_owned(), value]);
     let sizes: String = findings.sizes.iter().map(|(name, value)| format!(", {name} = {value}")).collect();
     row("task", verdict.task.name().to_owned() + &sizes);
     findings.checks.iter().for_each(|check| row("checked", check.text.clone()));

@@ -1,5 +1,4 @@
-use super::judge::DataChoice;
-use super::options::Input;
+use super::options::{DataChoice, Input};
 use super::output::Output;
 use rung::Result;
 use std::path::PathBuf;

@@ -2,6 +2,7 @@
 
 mod board;
 mod check;
+mod completions;
 mod dmd;
 mod expand;
 mod formula;
@@ -9,22 +10,33 @@ mod gap;
 mod judge;
 mod lower;
 mod measure;
+mod names;
 mod options;
 mod output;
 mod progress;
 mod run;
 mod score;
+mod shipped;
 mod sweep;
 mod tune;
 
 use clap::{Parser, Subcommand};
 use output::Output;
 use rung::Cause;
+use rung::shipped::{SCHEDULES, STDLIB};
 use std::process::ExitCode;
 
 /// Exact energy of parametric schedules, traces and loop files.
 #[derive(Parser)]
-#[command(name = "rung", version)]
+#[command(
+    name = "rung",
+    version,
+    after_help = "\
+Examples:
+  rung schedules --copy       # writes ./schedules, which the examples of every command use
+  rung score schedules/matmul/multilevel.rung -p n=8192
+  rung help score"
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -47,6 +59,20 @@ enum Command {
     Tune(tune::Tune),
     Board(board::Board),
     Dmd(dmd::Dmd),
+    /// List, print or copy out the schedules and manifests that come with rung
+    #[command(after_help = "\
+Examples:
+  rung schedules
+  rung schedules strassen > mine.rung
+  rung schedules --copy")]
+    Schedules(shipped::Shipped),
+    /// List, print or copy out the modules of the standard library
+    #[command(after_help = "\
+Examples:
+  rung stdlib
+  rung stdlib linalg")]
+    Stdlib(shipped::Shipped),
+    Completions(completions::Completions),
 }
 
 pub fn main() -> ExitCode {
@@ -72,6 +98,9 @@ pub fn main() -> ExitCode {
         Command::Tune(command) => command.run(output),
         Command::Board(command) => command.run(output),
         Command::Dmd(command) => command.run(output),
+        Command::Schedules(command) => command.run(SCHEDULES, output),
+        Command::Stdlib(command) => command.run(STDLIB, output),
+        Command::Completions(command) => command.run(output),
     };
     outcome.unwrap_or_else(|error| output.fail(&error))
 }

@@ -1,9 +1,12 @@
 //! Options that several commands share.
 
-use clap::Args;
+use super::names::{TaskName, one_of};
+use clap::{Args, ValueHint};
+use rung::backend::Backend;
 use rung::judge::{Entry, Terms};
 use rung::tasks::Task;
-use rung::{Result, Settings, Subject, Word};
+use rung::tasks::mnist::Data;
+use rung::{Model, Result, Settings, Subject, Word};
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -12,11 +15,11 @@ pub struct Input {
     pub file: PathBuf,
     #[command(flatten)]
     pub parameters: Parameters,
-    /// The arithmetic of a trace: i8, i32 or f32
-    #[arg(long, value_parser = word)]
+    /// The arithmetic of a trace
+    #[arg(long, value_parser = one_of(Word::ALL, Word::name), ignore_case = true)]
     pub word: Option<Word>,
     /// What the program must compute, which also gives a trace its word and the default machine
-    #[arg(long)]
+    #[arg(long, value_parser = TaskName)]
     pub task: Option<String>,
 }
 
@@ -29,9 +32,29 @@ pub struct Parameters {
 
 #[derive(Args)]
 pub struct Machine {
-    /// dally, tape or grid [default: the task's or the format's own, else dally]
-    #[arg(long, value_parser = |name: &str| rung::Model::named(name).ok_or("expected dally, tape or grid"))]
-    pub model: Option<rung::Model>,
+    /// The machine [default: the task's or the format's own, else dally]
+    #[arg(long, value_parser = one_of(Model::ALL, Model::name), ignore_case = true)]
+    pub model: Option<Model>,
+}
+
+#[derive(Args)]
+pub struct BackendChoice {
+    /// What runs the program [default: the faster of interp and cpu]
+    #[arg(long, value_parser = one_of(Backend::ALL, Backend::name), ignore_case = true)]
+    pub backend: Option<Backend>,
+}
+
+#[derive(Args)]
+pub struct DataChoice {
+    /// The folder of MNIST's IDX files [default: the user's cache]
+    #[arg(long, env = "RUNG_DATA", value_name = "DIR", value_hint = ValueHint::DirPath)]
+    data: Option<PathBuf>,
+    /// Fetch MNIST into the user's cache if it is missing
+    #[arg(long)]
+    download: bool,
+    /// Where `--download` fetches from, in place of the public mirrors
+    #[arg(long, env = "RUNG_MIRROR", value_name = "URL")]
+    mirror: Option<String>,
 }
 
 /// Past this, a trace is faster to stream than to hold.
@@ -64,11 +87,13 @@ impl Parameters {
     }
 }
 
-fn word(name: &str) -> std::result::Result<Word, &'static str> {
-    Word::named(name).ok_or("expected i8, i32 or f32")
+impl DataChoice {
+    pub fn data(self) -> Data {
+        Data { folder: self.data, download: self.download, mirror: self.mirror }
+    }
 }
 
-pub fn assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
+fn assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }

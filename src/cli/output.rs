@@ -59,10 +59,12 @@ pub fn error_json(error: &Diagnostic) -> Value {
 }
 
 /// Rows in aligned columns. `alignment` has `<` or `>` for each column.
-pub fn table(alignment: &str, rows: &[Vec<String>]) -> String {
+pub fn table(alignment: &str, rows: impl IntoIterator<Item = impl AsRef<[String]>>) -> String {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let rows: Vec<_> = rows.iter().map(AsRef::as_ref).collect();
     let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
     let columns: Vec<_> = alignment.chars().enumerate().map(|(at, side)| (side, width(at).unwrap_or(0))).collect();
-    let line = |row: &Vec<String>| {
+    let line = |row: &&[String]| {
         let pad = |(cell, &(side, width)): (&String, &(char, usize))| {
             let blanks = " ".repeat(width - cell.chars().count());
             if side == '>' { blanks + cell } else { format!("{cell}{blanks}") }

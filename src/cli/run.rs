@@ -1,7 +1,7 @@
-use super::options::Input;
+use super::options::{BackendChoice, Input};
 use super::output::Output;
 use super::progress;
-use rung::backend::{self, Backend};
+use rung::backend;
 use rung::files::write_failure;
 use rung::words::Coding;
 use rung::{Cause, Result};
@@ -13,6 +13,10 @@ use std::process::ExitCode;
 
 /// Execute a program
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  echo 1 2 3 4  5 6 7 8 | rung run schedules/examples/naive.rung -p n=2 --input -
+  echo 3 1 2 0  7 5 6 4 | rung run schedules/examples/bitonic.rung -p n=4 -i - --instances 2 -o sorted.npy")]
 pub struct Run {
     #[command(flatten)]
     program: Input,
@@ -30,13 +34,6 @@ pub struct Run {
     instances: Option<NonZeroUsize>,
     #[command(flatten)]
     backend: BackendChoice,
-}
-
-#[derive(clap::Args)]
-pub struct BackendChoice {
-    /// interp, cpu, cuda or cuda-sim [default: the faster of interp and cpu]
-    #[arg(long, value_parser = |name: &str| Backend::named(name).ok_or("expected interp, cpu, cuda or cuda-sim"))]
-    pub backend: Option<Backend>,
 }
 
 impl Run {

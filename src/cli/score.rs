@@ -1,4 +1,5 @@
 use super::gap;
+use super::names::one_of;
 use super::options::{Input, Machine};
 use super::output::{Output, grouped, table};
 use rung::access::Access;
@@ -14,15 +15,19 @@ use std::process::ExitCode;
 
 /// Exact energy, in closed form
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  rung score schedules/examples/panel.rung -p n=8192 -p rows=256 -p cols=128\n  \
-                        rung score schedules/examples/blur.rung --model grid --by line")]
+#[command(after_help = "\
+Examples:
+  rung score schedules/examples/panel.rung -p n=8192 -p rows=256 -p cols=128
+  rung score schedules/examples/blur.rung --model grid --by line
+  rung score schedules/mnist/original.yaml --json
+  echo '1,2; mul 3,1,2; 3' | rung score -")]
 pub struct ScoreCommand {
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
     machine: Machine,
-    /// Split the energy by line, buffer or proc
-    #[arg(long, value_name = "PART", value_parser = by)]
+    /// Split the energy into parts that sum to it
+    #[arg(long, value_name = "PART", value_parser = one_of(By::ALL, By::name), ignore_case = true)]
     by: Option<By>,
     /// Show the reads beyond each radius against the fewest that the floor allows
     #[arg(long)]
@@ -30,15 +35,6 @@ pub struct ScoreCommand {
     /// Draw where in memory the energy goes
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
-}
-
-fn by(name: &str) -> std::result::Result<By, &'static str> {
-    let known = [("line", By::Line), ("buffer", By::Buffer), ("proc", By::Proc)];
-    known
-        .into_iter()
-        .find(|(known, _)| known.eq_ignore_ascii_case(name))
-        .map(|(_, by)| by)
-        .ok_or("expected line, buffer or proc")
 }
 
 impl ScoreCommand {

@@ -10,8 +10,10 @@ use std::process::ExitCode;
 
 /// Energy, floor and ratio of several schedules over a range
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  rung sweep schedules/examples/panel.rung schedules/matmul/multilevel.rung \
-                        --over 'n=16..8192*2' --plot energy.svg")]
+#[command(after_help = "\
+Examples:
+  rung sweep schedules/examples/panel.rung schedules/matmul/multilevel.rung --over 'n=16..8192*2' --plot energy.svg
+  rung sweep schedules/examples/panel.rung -p n=1024 --over rows=8..64+8 --csv")]
 pub struct SweepCommand {
     /// Schedules or manifests
     #[arg(required = true)]

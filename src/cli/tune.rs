@@ -12,8 +12,12 @@ use std::time::{Duration, Instant};
 
 /// Search the declared parameter ranges and the placement of buffers
 #[derive(clap::Args)]
-#[command(after_help = "A parameter is searched if it has a range, as in `param rows = 8 in 1..513`, and no `-p`.\n\n\
-                        Example:\n  rung tune schedules/examples/panel.rung -p n=8192")]
+#[command(after_help = "\
+A parameter is searched if it has a range, as in `param rows = 8 in 1..513`, and no `-p`.
+
+Examples:
+  rung tune schedules/examples/panel.rung -p n=8192 --budget 1000
+  rung tune schedules/examples/naive.rung -p n=64 -o pinned.rung")]
 pub struct Tune {
     #[command(flatten)]
     input: Input,
@@ -25,6 +29,7 @@ pub struct Tune {
     /// Stop after this long, even with budget left
     #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     seconds: u32,
+    /// The same seed and budget give the same result, unless time runs out
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// Search the parameters alone

@@ -2,7 +2,7 @@
 
 use super::manifest::Manifest;
 use crate::tasks::{Band, Seeds, Task};
-use crate::{Source, Subject, hash};
+use crate::{Source, Subject, hash, shipped};
 use rung_lang::{Cause, Result, Settings, Word};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -41,9 +41,11 @@ impl Entry {
     /// `path` is a manifest, or a program in any format.
     pub fn open(path: &Path, terms: Terms) -> Result<Entry> {
         let start = Instant::now();
-        let mut manifest = if Manifest::is_at(path) { Manifest::read(path)? } else { Manifest::of(path) };
+        let missing = |error| shipped::hint_if_missing(path, error);
+        let mut manifest =
+            if Manifest::is_at(path) { Manifest::read(path).map_err(missing)? } else { Manifest::of(path) };
         manifest.name.get_or_insert_with(|| stem(path));
-        Entry::new(Source::open(&manifest.schedule)?, manifest, terms, start)
+        Entry::new(Source::open(&manifest.schedule).map_err(missing)?, manifest, terms, start)
     }
 
     /// `name` is that of a file, as for `Source::from_text`.

@@ -20,6 +20,14 @@ pub enum By {
     Proc,
 }
 
+impl By {
+    pub const ALL: [By; 3] = [By::Line, By::Buffer, By::Proc];
+
+    pub fn name(self) -> &'static str {
+        ["line", "buffer", "proc"][self as usize]
+    }
+}
+
 /// One line, one declaration of a buffer or one procedure's own statements, over all their copies.
 #[derive(Clone, Debug, Default)]
 pub struct Part {

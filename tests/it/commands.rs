@@ -1,9 +1,7 @@
 //! `score`, `check` and `expand`, as a user runs them.
 
-use crate::common::{repository, rung, rung_json};
+use crate::common::{repository, rung_json};
 use serde_json::json;
-use std::io::Read;
-use std::process::Stdio;
 
 const PANEL: &str = "schedules/examples/panel.rung";
 
@@ -47,15 +45,6 @@ fn a_large_schedule_is_checked_on_instances_that_meet_its_requirements() {
         !compared.is_empty() && compared.iter().all(|instance| instance["parameters"]["a"].as_i64().unwrap() % 7 == 2)
     );
     assert_eq!(rung_json(&["check", PANEL]).1["full_size"], true);
-}
-
-#[test]
-fn expansion_ends_quietly_on_a_closed_pipe() {
-    let mut child =
-        rung().args(["expand", PANEL, "-p", "n=1000"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
 }
 
 #[test]

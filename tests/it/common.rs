@@ -43,3 +43,19 @@ pub fn rung_json(arguments: &[&str]) -> (i32, serde_json::Value) {
     let json = serde_json::from_slice(&output.stdout);
     (output.status.code().unwrap(), json.unwrap_or_else(|_| panic!("no JSON from {arguments:?}: {output:?}")))
 }
+
+/// A line of bash, in which `rung` is the binary under test. A pipeline fails if any of its commands does.
+pub fn shell(line: &str, folder: &Path) -> Command {
+    let binaries = Path::new(env!("CARGO_BIN_EXE_rung")).with_file_name("");
+    let mut command = Command::new("bash");
+    command.args(["-o", "pipefail", "-c", line]).current_dir(folder);
+    command.env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
+    command
+}
+
+/// What a command that must succeed prints.
+pub fn printed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}

@@ -36,11 +36,15 @@ fn every_key_is_documented() {
         "tune naive.rung --budget 20",
         "dmd naive.rung",
         "lower naive.rung --emit ptx",
+        "schedules",
+        "schedules naive",
+        "schedules --copy DIR",
+        "completions bash",
     ];
     std::fs::write(folder.path().join("IN"), "1 ".repeat(9)).unwrap();
     for line in lines {
         let argument = |word: &str| match word {
-            "IN" | "OUT" | "LOG" => folder.path().join(word).display().to_string(),
+            "IN" | "OUT" | "LOG" | "DIR" => folder.path().join(word).display().to_string(),
             _ if word.ends_with(".rung") => format!("schedules/examples/{word}"),
             _ => word.to_owned(),
         };
