@@ -7,6 +7,7 @@ mod competitions;
 #[cfg(feature = "llvm")]
 mod compiled;
 mod dmd;
+mod editors;
 mod entries;
 mod examples;
 mod floors;

@@ -1,0 +1,1 @@
+autocmd BufRead,BufNewFile *.rung set filetype=rung
