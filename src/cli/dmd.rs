@@ -22,7 +22,7 @@ impl Dmd {
         let rows = [("dmd", format!("{total:.3}")), ("reads", grouped(reads)), ("cells", grouped(cells))];
         output.print(
             || json!({ "dmd": total, "reads": reads.to_string(), "cells": cells.to_string() }),
-            || table("<>", &rows.map(|(name, value)| vec![name.to_owned(), value])),
+            || table("<>", rows.map(|(name, value)| [name.to_owned(), value])),
         )
     }
 }

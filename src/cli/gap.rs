@@ -44,8 +44,5 @@ pub fn text(gaps: &[Gap]) -> String {
         figures.into_iter().chain([format!("{:.1}%", 100.0 * share), bar]).collect()
     };
     let heading = ["radius", "address", "reads above it", "at least", "ratio", "excess", "(to the next row)"];
-    table(
-        ">>>>>><",
-        &[heading.map(String::from).to_vec()].into_iter().chain(octaves(gaps).map(row)).collect::<Vec<_>>(),
-    )
+    table(">>>>>><", [heading.map(String::from).to_vec()].into_iter().chain(octaves(gaps).map(row)))
 }

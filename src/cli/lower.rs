@@ -111,7 +111,7 @@ mod with_llvm {
                     report.to_string(),
                 ]
             };
-            table("<><", &loops.iter().map(row).collect::<Vec<_>>())
+            table("<><", loops.iter().map(row))
         };
         let total: f64 = device.kernels().map(|kernel| kernel.work * kernel.launches as f64).sum();
         let mut text = plan_text(device) + &loops(device.host_loops());

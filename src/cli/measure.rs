@@ -67,6 +67,6 @@ impl Measure {
             ("windows", format!("{} mJ, over {} s each", windows.join(", "), self.window)),
             ("sensor", format!("{} J for 10^12 operations of a known load", two_figures(measured.known))),
         ];
-        output.print(|| figures.details, || table("<<", &rows.map(|(name, value)| vec![name.to_owned(), value])))
+        output.print(|| figures.details, || table("<<", rows.map(|(name, value)| [name.to_owned(), value])))
     }
 }

@@ -42,7 +42,7 @@ impl ScoreCommand {
         if self.by.is_none() && self.plot.is_none() && !self.gap && self.input.is_long_trace() {
             let score =
                 rung::trace::score_file(&self.input.file, self.input.word, self.machine.model.unwrap_or(Model::Dally))?;
-            return output.print(|| Value::Object(score_json(&score)), || table("<<", &score_rows(&score)));
+            return output.print(|| Value::Object(score_json(&score)), || table("<<", score_rows(&score)));
         }
         let entry = self.input.entry_with(Default::default())?;
         let (subject, model) = (&entry.subject, self.machine.model.unwrap_or(entry.model()));

@@ -122,7 +122,7 @@ fn text(sweep: &Sweep) -> String {
     };
     let energy = format!("energy on {}", sweep.model.name());
     let heading = ["schedule", &sweep.range.parameter, &energy, "floor", "ratio", ""].map(String::from).to_vec();
-    let mut text = table("<>>>><", &[heading].into_iter().chain(rows(sweep).map(row)).collect::<Vec<_>>());
+    let mut text = table("<>>>><", [heading].into_iter().chain(rows(sweep).map(row)));
     let crossovers = sweep.crossovers();
     text.extend(crossovers.first().map(|_| '\n'));
     text.extend(crossovers.iter().take(LISTED_CROSSOVERS).map(|one| escape::line(&sweep.describe(one)) + "\n"));
