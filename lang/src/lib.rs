@@ -36,6 +36,11 @@ pub use word::{Op, Predicate, Word};
 
 /// Elaborates a schedule and runs the static checks.
 pub fn compile(schedule: &Schedule, settings: &Settings) -> Result<Program> {
-    let program = elaborate(schedule, settings)?;
-    check(&program).map(|()| program)
+    let (mut program, tables) = elaborate::outline(schedule, settings)?;
+    check(&program)?;
+    tables.fill(&mut program)?;
+    if program.tables.iter().any(|table| !table.holes.is_empty()) {
+        check::claims_hold(&program)?;
+    }
+    Ok(program)
 }

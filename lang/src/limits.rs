@@ -16,8 +16,12 @@ pub const EXPRESSION_DEPTH: usize = 2_000;
 pub const AXES: usize = 32;
 /// Calls inside one another.
 pub const CALL_DEPTH: usize = 20_000;
+/// Calls and the blocks around them, inside one another.
+pub const OPEN_BLOCKS: usize = 10 * CALL_DEPTH;
 /// Instructions, loops and calls after unrolling and copying procedures.
 pub const ELABORATED_SIZE: usize = 3_000_000;
+/// Bytes that those take. Only nodes of unusual width, such as calls with many arguments, reach this first.
+pub const PROGRAM_BYTES: usize = 900_000_000;
 /// Statements, operators and list items evaluated during elaboration.
 pub const EVALUATIONS: usize = 20_000_000;
 /// Operators in one constant that follows loop indices.
@@ -28,6 +32,8 @@ pub const LIST_ITEMS: usize = 1 << 22;
 pub const TABLE_ENTRIES: usize = 1 << 24;
 /// Operators evaluated to fill all constant tables.
 pub const TABLE_WORK: usize = 1 << 28;
+/// Separate runs of table entries that have no value.
+pub const TABLE_HOLES: usize = 1 << 20;
 /// Convex cases into which one index test may fall.
 pub const TEST_CASES: usize = 4_096;
 /// Steps of reasoning about index sets in each static check.

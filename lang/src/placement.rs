@@ -2,6 +2,7 @@
 
 use crate::diagnostic::{Cause, Result};
 use crate::limits;
+use crate::number::Function;
 use crate::program::{Buffer, Node, Placement, Proc, ProcId, Program, Root, each_node};
 use crate::traced::{Conditions, Int, Role, Symbol};
 use crate::word::Predicate;
@@ -29,7 +30,12 @@ pub fn place(program: &mut Program) -> Result<()> {
 struct Pin {
     start: Int,
     end: Int,
+    /// For every `GROUP`th pin, the widest of the `GROUP` gaps that follow it.
+    widest_gap: Option<Int>,
 }
+
+/// A buffer passes so many pins in one step, if it fits between none of them.
+const GROUP: usize = 128;
 
 /// Ascending and disjoint.
 fn pinned_ranges(buffers: &[Buffer]) -> Result<Vec<Pin>> {
@@ -48,8 +54,13 @@ fn pinned_ranges(buffers: &[Buffer]) -> Result<Vec<Pin>> {
                 buffer.address.record(Predicate::Ge, &last.start);
                 last.end = end.larger(&last.end);
             }
-            _ => pins.push(Pin { start: buffer.address.clone(), end }),
+            _ => pins.push(Pin { start: buffer.address.clone(), end, widest_gap: None }),
         }
+    }
+    for first in (0..pins.len().saturating_sub(GROUP)).step_by(GROUP) {
+        let mut gaps =
+            pins[first..=first + GROUP].windows(2).map(|pair| pair[1].start.combine(Function::Sub, &pair[0].end));
+        pins[first].widest_gap = Some(gaps.try_fold(Int::from(0), |widest, gap| gap.map(|gap| widest.larger(&gap)))?);
     }
     Ok(pins)
 }
@@ -66,12 +77,13 @@ fn end_of(buffer: &Buffer) -> Result<Int> {
 
 /// The first address from `start` at which `words` cells touch no pin.
 fn fit(mut start: Int, words: &Int, pins: &[Pin]) -> Result<Int> {
-    let first = pins.partition_point(|pin| pin.end.is(Predicate::Le, &start));
-    for pin in &pins[first..] {
+    let mut next = pins.partition_point(|pin| pin.end.is(Predicate::Le, &start));
+    while let Some(pin) = pins.get(next) {
         if words.equals(0) || start.plus(words)?.is(Predicate::Le, &pin.start) {
             break;
         }
-        start = pin.end.clone();
+        next += if pin.widest_gap.as_ref().is_some_and(|gap| words.is(Predicate::Gt, gap)) { GROUP } else { 1 };
+        start = pins[next - 1].end.clone();
     }
     Ok(start)
 }

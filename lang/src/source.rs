@@ -1,5 +1,6 @@
 //! Source files, and places in them.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,8 +29,17 @@ impl Span {
 pub struct SourceFile {
     pub name: String,
     pub text: String,
-    line_starts: OnceLock<Vec<u32>>,
+    /// Where each block of `BLOCK` bytes starts. A list of all lines could take four times the file.
+    blocks: OnceLock<Vec<Line>>,
 }
+
+#[derive(Clone, Copy, Debug)]
+struct Line {
+    number: u32,
+    start: u32,
+}
+
+const BLOCK: usize = 128;
 
 /// The files of one program. The first is its entry.
 #[derive(Debug, Default)]
@@ -50,7 +60,7 @@ pub struct Location<'a> {
 
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: String) -> FileId {
-        self.files.push(SourceFile { name: name.into(), text, line_starts: OnceLock::new() }.into());
+        self.files.push(SourceFile { name: name.into(), text, blocks: OnceLock::new() }.into());
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -73,12 +83,44 @@ impl Sources {
 
     pub fn locate(&self, span: Span) -> Location<'_> {
         let file = self.file(span.file);
-        let starts = file.line_starts.get_or_init(|| line_starts(&file.text));
-        let line = starts.partition_point(|&start| start <= span.start);
-        let start = starts[line - 1] as usize;
-        let end = starts.get(line).map_or(file.text.len(), |&next| next as usize);
+        let blocks = file.blocks.get_or_init(|| file.index());
+        let block = span.start as usize / BLOCK;
+        let Line { number, start } = file.advance(blocks[block], block * BLOCK..span.start as usize);
+        let last_block = blocks.partition_point(|line| line.number <= number) - 1;
+        let next = file.line_starts((last_block * BLOCK).max(start as usize)..file.text.len()).next();
+        let (line, start, end) = (number as usize, start as usize, next.unwrap_or(file.text.len()));
         let text = file.text[start..end].trim_end_matches(['\r', '\n']);
         Location { file: &file.name, line, text, offset: (span.start as usize - start).min(text.len()) }
+    }
+}
+
+impl SourceFile {
+    fn index(&self) -> Vec<Line> {
+        let mut blocks = vec![Line { number: 1, start: 0 }];
+        for block in 0..self.text.len() / BLOCK {
+            blocks.push(self.advance(blocks[block], block * BLOCK..(block + 1) * BLOCK));
+        }
+        blocks
+    }
+
+    /// The line at the end of these bytes, given the one at their start.
+    fn advance(&self, line: Line, bytes: Range<usize>) -> Line {
+        let part = &self.text.as_bytes()[bytes.clone()];
+        if part.contains(&b'\r') {
+            return self
+                .line_starts(bytes)
+                .fold(line, |line, start| Line { number: line.number + 1, start: start as u32 });
+        }
+        let start = memchr::memrchr(b'\n', part).map_or(line.start, |at| (bytes.start + at + 1) as u32);
+        Line { number: line.number + memchr::memchr_iter(b'\n', part).count() as u32, start }
+    }
+
+    /// What follows each line end among these bytes.
+    fn line_starts(&self, bytes: Range<usize>) -> impl Iterator<Item = usize> {
+        let text = self.text.as_bytes();
+        bytes
+            .filter(|&at| text[at] == b'\n' || (text[at] == b'\r' && text.get(at + 1) != Some(&b'\n')))
+            .map(|at| at + 1)
     }
 }
 
@@ -86,10 +128,4 @@ impl Location<'_> {
     pub fn column(&self) -> usize {
         self.text[..self.offset].chars().count() + 1
     }
-}
-
-fn line_starts(text: &str) -> Vec<u32> {
-    let bytes = text.as_bytes();
-    let ends_line = |at: &usize| bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
-    std::iter::once(0).chain((0..bytes.len()).filter(ends_line).map(|at| at as u32 + 1)).collect()
 }

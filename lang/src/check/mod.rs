@@ -12,3 +12,8 @@ pub fn check(program: &Program) -> Result<()> {
     let stages = claims::prove(program).and_then(|()| overlap::forbid(program)).and_then(|()| written::prove(program));
     stages.map_err(|error| error.within(&program.sources))
 }
+
+/// The part of `check` that tables can change: it also shows that no entry without a value is reached.
+pub(crate) fn claims_hold(program: &Program) -> Result<()> {
+    claims::prove(program).map_err(|error| error.within(&program.sources))
+}

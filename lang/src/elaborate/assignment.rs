@@ -72,7 +72,7 @@ impl Elaborator<'_> {
             Value::List(list) => {
                 let (axis, inner) = axes.split_first().ok_or_else(|| value.is_not("a number").at(span))?;
                 self.claim_length(&Index::of(list.items.len() as i64), &axis.length, span)?;
-                self.spend(list.items.len())?;
+                self.meter.spend(list.items.len())?;
                 list.items.iter().try_for_each(|item| match item {
                     Value::Static(_) if !inner.is_empty() => Err(item.is_not("a list for each row").at(span)),
                     _ => self.match_shapes(inner, item, span),
@@ -97,7 +97,7 @@ impl Elaborator<'_> {
         body(self, &Element { counters: &counters, span })?;
         for (depth, (axis, &counter)) in axes.iter().zip(&counters).rev().enumerate() {
             let kind = if fetched && depth == 0 { LoopKind::Elements } else { LoopKind::Rows };
-            let body = self.frame.nodes.drain(start..).collect();
+            let body = self.nodes_from(start);
             self.emit(Node::Loop(Loop { counter, trips: axis.length.clone(), kind, body, span }))?;
         }
         Ok(())

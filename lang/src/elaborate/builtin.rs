@@ -65,7 +65,7 @@ impl Elaborator<'_> {
             let (bound, given) = (if most == ANY { "at least " } else { "" }, arguments.len());
             return Err(Cause::Value.error(format!("`{text}` takes {bound}{least} argument(s), not {given}")));
         }
-        self.spend(arguments.len())?;
+        self.meter.spend(arguments.len())?;
         let (first, rest) = (&arguments[0], &arguments[1..]);
         let view = match builtin {
             Builtin::Number(function @ (Function::Min | Function::Max)) => {

@@ -56,6 +56,9 @@ struct Signature {
 /// A procedure's key, tables and variables take about as much memory as this many nodes.
 const NODES_PER_PROC: usize = 6;
 
+pub const END_RECURSION: &str =
+    "recursion must end by static values: add a static `if`, and shrink a size or a `const` toward it";
+
 impl<'a> Elaborator<'a> {
     pub(super) fn call(&mut self, name: Identifier, arguments: &[Expr], span: Span) -> Result<()> {
         let (module, procedure) = self.scope.procedure(self.frame.module, name)?;
@@ -65,7 +68,7 @@ impl<'a> Elaborator<'a> {
         }
         let values = self.operands(arguments)?;
         let (mut signature, views) = self.bind_arguments(module, procedure, &values)?;
-        self.spend(signature.parts.len())?;
+        self.meter.spend(signature.parts.len() + views.len() / 2)?;
 
         // The stride of an axis with one cell moves no address, so it must not set layouts apart.
         let stride = |axis: &Axis| match axis.length.as_constant() {
@@ -167,19 +170,18 @@ impl<'a> Elaborator<'a> {
         span: Span,
     ) -> Result<ProcId> {
         let name = self.scope.name(procedure.name);
-        let endless = |message: String| {
-            let error = Cause::Recursion.error(message).at(span);
-            error.hint(
-                "recursion must end by static values: add a static `if`, and shrink a size or a `const` toward it",
-            )
-        };
+        let endless = |message: String| Cause::Recursion.error(message).at(span).hint(END_RECURSION);
         if self.copies.get(key).is_some_and(|copy| copy.original.is_none()) {
             return Err(endless(format!("`{name}` calls itself with the same static arguments, and never ends")));
         }
         if self.frame.depth == limits::CALL_DEPTH {
             return Err(endless(format!("calls of `{name}` nest more than {} deep", limits::CALL_DEPTH)));
         }
-        self.grow(NODES_PER_PROC)?;
+        self.meter.grow(NODES_PER_PROC)?;
+        let arguments =
+            size_of_val(&key.1[..]) + size_of_val(&signature.numbers[..]) + size_of::<Axis>() * strides.len();
+        // Lists grow by doubling, and the key is held twice while the body is elaborated.
+        self.meter.keep(NODES_PER_PROC * size_of::<Node>() + 2 * arguments)?;
         let tables = self.copies.entry(key.clone()).or_default().tables.clone();
         let (depth, vars) = (self.frame.depth + 1, signature.scalars.len() as u32);
         let caller = std::mem::replace(&mut self.frame, Frame { module, depth, vars, tables, ..Frame::default() });

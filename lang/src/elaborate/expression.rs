@@ -15,12 +15,18 @@ use std::rc::Rc;
 
 pub type Operands = SmallVec<[(Value, Span); 2]>;
 
+/// Copying this many terms or axes takes about as long as evaluating an operator.
+const STEP_WIDTH: usize = 8;
+
 impl Elaborator<'_> {
     pub(super) fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Number(number) => Ok(Value::Static((*number).into())),
-            ExprKind::Name(symbol) => self.scope.value(self.frame.module, Identifier { symbol: *symbol, span }),
+            ExprKind::Name(symbol) => {
+                let value = self.scope.value(self.frame.module, Identifier { symbol: *symbol, span });
+                value.and_then(|value| self.meter.spend(value.width() / STEP_WIDTH).map(|()| value))
+            }
             kind => limits::deeper(|| self.compound(kind, span)),
         }
         .map_err(|error| error.at(span))
@@ -47,10 +53,10 @@ impl Elaborator<'_> {
     }
 
     fn compound(&mut self, kind: &ExprKind, span: Span) -> Result<Value> {
-        self.spend(1)?;
+        self.meter.spend(1)?;
         match kind {
             ExprKind::List(items) => {
-                self.spend(items.len())?;
+                self.meter.spend(items.len())?;
                 Value::list(items.iter().map(|item| self.evaluate(item)).collect::<Result<_>>()?)
             }
             ExprKind::Operator(function @ (Function::And | Function::Or), operands) => {
@@ -68,6 +74,7 @@ impl Elaborator<'_> {
                 self.apply(*function, operands, span)
             }
             ExprKind::Chain(first, links) => {
+                self.meter.spend(2 * links.len())?;
                 let mut left = (self.evaluate(first)?, first.span);
                 let mut all = Value::Static(Number::Int(1).into());
                 for (function, right) in links {
@@ -77,7 +84,7 @@ impl Elaborator<'_> {
                 }
                 Ok(all)
             }
-            ExprKind::Call(name, arguments) => self.builtin(*name, arguments, span),
+            ExprKind::Call(call) => self.builtin(call.0, &call.1, span),
             ExprKind::Subscript(base, subscripts) => match self.evaluate(base)? {
                 Value::View(view) => Ok(Value::View(self.subscript_view(&view, subscripts)?.into())),
                 list => subscripts.iter().try_fold(list, |list, subscript| self.subscript_list(list, subscript)),

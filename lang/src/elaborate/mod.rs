@@ -8,9 +8,11 @@ mod builtin;
 mod call;
 mod constant;
 mod expression;
+mod meter;
 mod module;
 mod scope;
 mod statement;
+mod table;
 mod value;
 mod view;
 
@@ -19,13 +21,12 @@ use crate::diagnostic::{Cause, Result};
 use crate::program::*;
 use crate::schedule::Schedule;
 use crate::source::{Sources, Span};
+use crate::syntax::Identifier;
 use crate::traced::Int;
 use crate::word::{Predicate, Word};
 use crate::{limits, placement, ranges};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-
-const FEWER_COPIES: &str = "write `for` instead of `unroll`, and pass offsets as views, not constants";
 
 /// What to elaborate a schedule at.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +49,12 @@ impl Settings {
 
 /// The program, placed but not yet checked.
 pub fn elaborate(schedule: &Schedule, settings: &Settings) -> Result<Program> {
+    let (mut program, tables) = outline(schedule, settings)?;
+    tables.fill(&mut program).map(|()| program)
+}
+
+/// The same with its tables still empty. Filling them can take seconds, for which no other error should wait.
+pub(crate) fn outline(schedule: &Schedule, settings: &Settings) -> Result<(Program, table::Tables)> {
     let mut sources = schedule.sources.share();
     let overrides = module::parse_overrides(schedule, settings, &mut sources);
     let sources = Arc::new(sources);
@@ -57,9 +64,9 @@ pub fn elaborate(schedule: &Schedule, settings: &Settings) -> Result<Program> {
         elaborator.modules()?;
         let Elaborator { mut program, tables, .. } = elaborator;
         ranges::infer(&mut program)?;
-        constant::tabulate(&mut program, &tables)?;
+        let tables = table::Tables::lay_out(&mut program, tables)?;
         placement::place(&mut program)?;
-        Ok(program)
+        Ok((program, tables))
     };
     overrides.and_then(stages).map_err(|error| error.within(&sources))
 }
@@ -71,9 +78,10 @@ struct Elaborator<'a> {
     scope: scope::Scope<'a>,
     frame: Frame,
     copies: FxHashMap<call::Key, call::Copy>,
-    tables: Vec<constant::PendingTable>,
-    size: usize,
-    evaluations: usize,
+    tables: Vec<table::PendingTable>,
+    meter: meter::Meter,
+    /// Blocks that are open, in this procedure and its callers.
+    open_blocks: usize,
     /// The last owner of symbols, if they are wanted.
     owners: Option<u32>,
 }
@@ -84,7 +92,7 @@ struct Frame {
     module: usize,
     depth: usize,
     vars: u32,
-    unrolled: Vec<(Name, i64)>,
+    unrolled: Vec<(Identifier, i64)>,
     /// The list to which nodes are being added.
     nodes: Vec<Node>,
     /// The derived variables in scope, so that equal values are one variable and cancel.
@@ -107,33 +115,14 @@ impl<'a> Elaborator<'a> {
             frame: Frame::default(),
             copies: FxHashMap::default(),
             tables: Vec::new(),
-            size: 0,
-            evaluations: 0,
+            meter: meter::Meter::default(),
+            open_blocks: 0,
             owners: None,
         }
     }
 
-    fn grow(&mut self, nodes: usize) -> Result<()> {
-        self.size = self.size.saturating_add(nodes);
-        if self.size <= limits::ELABORATED_SIZE {
-            return Ok(());
-        }
-        let message = format!("the program has more than {} nodes once unrolled", limits::ELABORATED_SIZE);
-        Err(Cause::Limit.error(message).hint(FEWER_COPIES))
-    }
-
-    fn spend(&mut self, evaluations: usize) -> Result<()> {
-        self.evaluations = self.evaluations.saturating_add(evaluations);
-        if self.evaluations <= limits::EVALUATIONS {
-            return Ok(());
-        }
-        let message = format!("elaboration takes more than {} steps", limits::EVALUATIONS);
-        Err(Cause::Limit.error(message).hint(FEWER_COPIES))
-    }
-
     fn emit(&mut self, node: Node) -> Result<()> {
-        self.frame.nodes.push(node);
-        self.grow(1)
+        self.meter.add(&node).map(|()| self.frame.nodes.push(node))
     }
 
     fn fresh_owner(&mut self) -> Option<u32> {
@@ -148,14 +137,32 @@ impl<'a> Elaborator<'a> {
 
     /// The nodes that `build` emits. The names and variables that it defines end with it.
     fn collect(&mut self, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Node>> {
-        let outer_nodes = std::mem::take(&mut self.frame.nodes);
+        let start = self.frame.nodes.len();
+        self.scoped(build).map(|()| self.nodes_from(start))
+    }
+
+    /// Takes back the nodes emitted last, in a list with no room to spare.
+    fn nodes_from(&mut self, start: usize) -> Vec<Node> {
+        let mut nodes = Vec::with_capacity(self.frame.nodes.len() - start);
+        nodes.extend(self.frame.nodes.drain(start..));
+        nodes
+    }
+
+    /// The same as `collect`, with the nodes left where they are.
+    fn scoped(&mut self, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.open_blocks == limits::OPEN_BLOCKS {
+            let message = format!("calls and their blocks nest more than {} deep", limits::OPEN_BLOCKS);
+            return Err(Cause::Recursion.error(message).hint(call::END_RECURSION));
+        }
         let (outer_names, outer_derived) = (self.scope.open_block(), self.frame.derived_order.len());
+        self.open_blocks += 1;
         limits::deeper(|| build(self))?;
+        self.open_blocks -= 1;
         self.scope.close_block(outer_names);
         for key in self.frame.derived_order.drain(outer_derived..) {
             self.frame.derived.remove(&key);
         }
-        Ok(std::mem::replace(&mut self.frame.nodes, outer_nodes))
+        Ok(())
     }
 
     fn derive(&mut self, value: Derived<Int>, span: Span) -> Result<Index> {
@@ -208,7 +215,12 @@ impl<'a> Elaborator<'a> {
                 value: value.clone(),
                 low: low.clone(),
                 high: high.cloned(),
-                copy: self.frame.unrolled.clone(),
+                copy: self
+                    .frame
+                    .unrolled
+                    .iter()
+                    .map(|(index, value)| (self.scope.name(*index).clone(), *value))
+                    .collect(),
                 span,
             }
             .into(),

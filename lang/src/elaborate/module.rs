@@ -137,6 +137,9 @@ impl<'a> Elaborator<'a> {
             Some((_, given)) => self.overridden(default, given).map_err(|error| as_usage(error.at(given.span)))?,
             None => self.evaluate(default)?,
         };
+        if let Value::List(list) = &value {
+            self.meter.spend(list.size)?;
+        }
         let setting = value.setting().ok_or_else(|| value.is_not("a static number or list").at(default.span))?;
         if let Value::Static(number) = &value
             && self.overrides.traced.iter().any(|traced| traced == &**text)

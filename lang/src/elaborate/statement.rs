@@ -19,7 +19,7 @@ impl<'a> Elaborator<'a> {
 
     pub(super) fn statement(&mut self, statement: &'a Statement) -> Result<()> {
         let span = statement.span;
-        self.spend(1)?;
+        self.meter.spend(1)?;
         match &statement.kind {
             StatementKind::Require(condition) => self.require(condition),
             StatementKind::Let(name, value) => self.nameable(value).and_then(|value| self.scope.bind(*name, value)),
@@ -33,10 +33,10 @@ impl<'a> Elaborator<'a> {
             }
             StatementKind::Assign { target, operator, value } => self.assignment(target, *operator, value, span),
             StatementKind::For(repeat) => self.for_loop(repeat, span),
-            StatementKind::Unroll(repeat) => self.unroll(repeat, true, Self::emit_block),
+            StatementKind::Unroll(repeat) => self.unroll(repeat, true, Self::end_block),
             StatementKind::If { condition, then, otherwise } => self.branch(condition, then, otherwise, span),
             StatementKind::Mode { selector, arms } => self.mode(selector, arms, span),
-            StatementKind::Block(block) => self.block(block).and_then(|nodes| self.emit_block(nodes)),
+            StatementKind::Block(block) => self.inline_block(block),
             StatementKind::Call { name, arguments } => self.call(*name, arguments, span),
             _ => Err(Cause::Syntax
                 .error("this statement is allowed only at the top level of a file")
@@ -48,12 +48,17 @@ impl<'a> Elaborator<'a> {
         self.collect(|this| this.statements(block))
     }
 
+    fn inline_block(&mut self, block: &'a Block) -> Result<()> {
+        let start = self.frame.nodes.len();
+        self.scoped(|this| this.statements(block)).and_then(|()| self.end_block(start))
+    }
+
     /// A block that declares nothing needs no node of its own.
-    fn emit_block(&mut self, nodes: Vec<Node>) -> Result<()> {
-        if nodes.iter().any(|node| matches!(node, Node::Declare(_))) {
+    fn end_block(&mut self, start: usize) -> Result<()> {
+        if self.frame.nodes[start..].iter().any(|node| matches!(node, Node::Declare(_))) {
+            let nodes = self.nodes_from(start);
             return self.emit(Node::Block(nodes));
         }
-        self.frame.nodes.extend(nodes);
         Ok(())
     }
 
@@ -89,7 +94,8 @@ impl<'a> Elaborator<'a> {
                     _ => error,
                 }
             }
-            ExprKind::Operator(_, operands) | ExprKind::Call(_, operands) => operands.iter().rev().fold(error, inside),
+            ExprKind::Operator(_, operands) => operands.iter().rev().fold(error, inside),
+            ExprKind::Call(call) => call.1.iter().rev().fold(error, inside),
             ExprKind::Chain(first, links) => inside(links.iter().rev().map(|link| &link.1).fold(error, inside), first),
             _ => error,
         }
@@ -99,6 +105,7 @@ impl<'a> Elaborator<'a> {
         if mem.shape.len() > limits::AXES {
             return Err(Cause::Limit.error(format!("a buffer may have at most {} axes", limits::AXES)));
         }
+        self.meter.spend(mem.shape.len())?;
         let mut lengths = Vec::new();
         for size in &mem.shape {
             let length = self.static_integer(size)?;
@@ -114,6 +121,7 @@ impl<'a> Elaborator<'a> {
             None => (if mem.far { Placement::Far } else { Placement::Packed }, 0.into()),
         };
         let (name, shape) = (self.scope.name(mem.name).clone(), lengths.iter().map(Int::value).collect());
+        self.meter.keep(size_of::<Buffer>() + size_of::<i64>() * lengths.len())?;
         self.program.buffers.push(Buffer { name, span, shape, words, placement, address });
         self.emit(Node::Declare(id))?;
         if let Some(initial) = &mem.initial {
@@ -128,13 +136,13 @@ impl<'a> Elaborator<'a> {
         let counter = self.fresh_var();
         let mut index = start;
         index.add_term(counter, step)?;
-        let body = self.body_with(repeat, Value::Index(index.clone()))?;
+        let body = self.collect(|this| this.body_with(repeat, Value::Index(index.clone())))?;
         let kind = LoopKind::Written((self.scope.name(repeat.index).clone(), index).into());
         self.emit(Node::Loop(Loop { counter, trips, kind, body, span }))
     }
 
-    fn body_with(&mut self, repeat: &'a Repeat, index: Value) -> Result<Vec<Node>> {
-        self.collect(|this| this.scope.bind(repeat.index, index).and_then(|()| this.statements(&repeat.body)))
+    fn body_with(&mut self, repeat: &'a Repeat, index: Value) -> Result<()> {
+        self.scope.bind(repeat.index, index).and_then(|()| self.statements(&repeat.body))
     }
 
     /// Start, count and step.
@@ -144,15 +152,16 @@ impl<'a> Elaborator<'a> {
         Ok((fixed(start)?, fixed(count)?.larger(&0.into()), step))
     }
 
+    /// `copy` is told where the nodes of each copy start.
     fn unroll(
         &mut self,
         repeat: &'a Repeat,
         in_sequence: bool,
-        mut copy: impl FnMut(&mut Self, Vec<Node>) -> Result<()>,
+        mut copy: impl FnMut(&mut Self, usize) -> Result<()>,
     ) -> Result<()> {
         let (start, count, step) = self.static_range(&repeat.range)?;
         if count.value() > limits::ELABORATED_SIZE as i64 {
-            self.grow(usize::MAX)?;
+            self.meter.grow(usize::MAX)?;
         }
         let has_levels = in_sequence && self.owners.is_some() && count.is_traced() && count.value() > 0;
         for position in 0..if has_levels { count.value() } else { count.pin() } {
@@ -160,27 +169,25 @@ impl<'a> Elaborator<'a> {
             let symbol =
                 |owner| Int::from(position).as_symbol(Symbol { owner, role: Role::Position }, &self.program.conditions);
             let index = start.plus(&step.times(&owner.map_or(position.into(), symbol))?)?;
-            self.spend(1)?;
-            self.frame.unrolled.push((self.scope.name(repeat.index).clone(), index.value()));
-            let nodes = self.body_with(repeat, Value::integer(index.clone()));
+            self.meter.spend(1)?;
+            self.frame.unrolled.push((repeat.index, index.value()));
+            let first = self.frame.nodes.len();
+            let outcome = self.scoped(|this| this.body_with(repeat, Value::integer(index.clone())));
             self.frame.unrolled.pop();
-            let mut nodes = nodes.map_err(|error| error.when(self.scope.name(repeat.index), index.value()))?;
+            outcome.map_err(|error| error.when(self.scope.name(repeat.index), index.value()))?;
             if let Some(owner) = owner {
                 let (counter, kind) = (self.fresh_var(), LoopKind::Copy { owner, position, copies: count.clone() });
-                nodes =
-                    vec![Node::Loop(Loop { counter, trips: Index::of(1), kind, body: nodes, span: repeat.range.span })];
+                let (body, span) = (self.nodes_from(first), repeat.range.span);
+                self.frame.nodes.push(Node::Loop(Loop { counter, trips: Index::of(1), kind, body, span }));
             }
-            copy(self, nodes)?;
+            copy(self, first)?;
         }
         Ok(())
     }
 
     fn branch(&mut self, condition: &Expr, then: &'a Block, otherwise: &'a Block, span: Span) -> Result<()> {
         match self.evaluate(condition)? {
-            Value::Static(holds) => {
-                let nodes = self.block(if holds.decide() { then } else { otherwise })?;
-                self.emit_block(nodes)
-            }
+            Value::Static(holds) => self.inline_block(if holds.decide() { then } else { otherwise }),
             value => {
                 let test = index_test(&value).map_err(|error| error.at(condition.span))?;
                 let (then, otherwise) = (self.block(then)?, self.block(otherwise)?);
@@ -196,13 +203,18 @@ impl<'a> Elaborator<'a> {
         }
         let mut arms = Vec::new();
         match written {
-            Arms::Listed(blocks) => arms = blocks.iter().map(|block| self.block(block)).collect::<Result<_>>()?,
+            Arms::Listed(blocks) => {
+                self.meter.spend(blocks.len())?;
+                arms = blocks.iter().map(|block| self.block(block)).collect::<Result<_>>()?;
+            }
             Arms::Unrolled(repeat) => {
                 let (start, _, step) = self.static_range(&repeat.range)?;
                 if !start.equals(0) || !step.equals(1) {
                     return Err(Cause::Value.error("arms are numbered 0, 1, 2 and so on").at(repeat.range.span));
                 }
-                self.unroll(repeat, false, |this, arm| this.grow(1).map(|()| arms.push(arm)))?;
+                self.unroll(repeat, false, |this, first| {
+                    this.meter.grow(1).map(|()| arms.push(this.nodes_from(first)))
+                })?;
             }
         }
         if arms.is_empty() {

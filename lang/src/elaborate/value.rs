@@ -90,6 +90,21 @@ impl Value {
         Ok(Value::Formula(Formula { function, operands, size }.into()))
     }
 
+    /// The terms and axes that each use of it may copy.
+    pub fn width(&self) -> usize {
+        match self {
+            Value::Index(index) => index.terms().len(),
+            Value::View(view) => view.first.offset.terms().len() + view.axes.len(),
+            Value::Formula(formula) => formula.size,
+            _ => 0,
+        }
+    }
+
+    /// What is inside `bits`, and whether it was.
+    pub fn without_bits(&self) -> (&Value, bool) {
+        if let Value::Raw(inner) = self { (inner, true) } else { (self, false) }
+    }
+
     pub fn involves_cells(&self) -> bool {
         matches!(self, Value::View(_) | Value::Computed(_))
     }

@@ -114,7 +114,7 @@ impl Elaborator<'_> {
                 let (start, count, step) = self.range(range, Some(&Index::of(list.items.len() as i64)))?;
                 let fixed = |value| Ok(Value::index(value).into_static()?.integer()?.pin());
                 let (start, count, step): (i64, i64, i64) = (fixed(start)?, fixed(count)?, step.pin());
-                self.spend(count.clamp(0, list.items.len() as i64) as usize)?;
+                self.meter.spend(count.clamp(0, list.items.len() as i64) as usize)?;
                 let items = (0..count).map(|at| list.item(start.saturating_add(at.saturating_mul(step))).cloned());
                 Value::list(items.collect::<Result<_>>()?)
             }

@@ -92,9 +92,9 @@ impl Parser<'_> {
                 while let Some((function, COMPARISON)) = self.operator() {
                     links.push((function, self.right_operand(COMPARISON + 1)?));
                 }
-                ExprKind::Chain(left.into(), links)
+                ExprKind::Chain(left.into(), links.into())
             } else {
-                ExprKind::Operator(function, vec![left, right])
+                ExprKind::Operator(function, [left, right].into())
             };
             left = self.node(kind, start)?;
         }
@@ -112,7 +112,7 @@ impl Parser<'_> {
             _ => return self.postfix(),
         };
         let operand = self.right_operand(power)?;
-        self.node(ExprKind::Operator(function, vec![operand]), start)
+        self.node(ExprKind::Operator(function, [operand].into()), start)
     }
 
     pub(super) fn postfix(&mut self) -> Result<Expr> {
@@ -122,7 +122,7 @@ impl Parser<'_> {
             let base_height = self.height;
             let subscripts = self.items("]", Self::subscript)?;
             self.height = self.height.max(base_height);
-            value = self.node(ExprKind::Subscript(value.into(), subscripts), start)?;
+            value = self.node(ExprKind::Subscript(value.into(), subscripts.into()), start)?;
         }
         Ok(value)
     }
@@ -135,11 +135,11 @@ impl Parser<'_> {
             Token::Word(_) => {
                 let name = self.identifier()?;
                 match self.eat("(")? {
-                    true => ExprKind::Call(name, self.items(")", Self::expression)?),
+                    true => ExprKind::Call((name, self.items(")", Self::expression)?).into()),
                     false => ExprKind::Name(name.symbol),
                 }
             }
-            Token::Mark("[") => ExprKind::List(self.advance().and_then(|()| self.items("]", Self::expression))?),
+            Token::Mark("[") => ExprKind::List(self.advance().and_then(|()| self.items("]", Self::expression))?.into()),
             Token::Mark("(") => {
                 self.advance()?;
                 let inner = self.nested(Self::expression)?;

@@ -107,6 +107,9 @@ impl<'a> Lexer<'a> {
             self.take_while(in_word);
         }
         let written = &self.text[start..self.at];
+        if let Ok(value) = written.parse() {
+            return Ok(Number::Int(value));
+        }
         let digits = written[if radix == 10 { 0 } else { 2 }..].replace('_', "");
         if !digits.is_empty() && digits.chars().all(|digit| digit.is_digit(radix)) {
             return i64::from_str_radix(&digits, radix).map(Number::Int).map_err(|_| crate::number::overflow());

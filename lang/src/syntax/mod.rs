@@ -113,12 +113,12 @@ pub struct Expr {
 pub enum ExprKind {
     Number(Number),
     Name(Symbol),
-    List(Vec<Expr>),
-    Operator(Function, Vec<Expr>),
+    List(Box<[Expr]>),
+    Operator(Function, Box<[Expr]>),
     /// `a < b <= c`: at least two comparisons, each with its right operand.
-    Chain(Box<Expr>, Vec<(Function, Expr)>),
-    Call(Identifier, Vec<Expr>),
-    Subscript(Box<Expr>, Vec<Subscript>),
+    Chain(Box<Expr>, Box<[(Function, Expr)]>),
+    Call(Box<(Identifier, Vec<Expr>)>),
+    Subscript(Box<Expr>, Box<[Subscript]>),
 }
 
 #[derive(Debug)]

@@ -5,6 +5,7 @@ use super::*;
 use crate::diagnostic::{Cause, Diagnostic, Result};
 use crate::limits;
 use crate::source::FileId;
+use smallvec::SmallVec;
 
 pub fn parse_file(text: &str, file: FileId, symbols: &mut Symbols) -> Result<Block> {
     let mut parser = Parser::new(text, file, symbols)?;
@@ -17,6 +18,16 @@ pub fn parse_value(text: &str, file: FileId, symbols: &mut Symbols) -> Result<Ex
     let mut parser = Parser::new(text, file, symbols)?;
     let value = parser.expression()?;
     if parser.token == Token::End { Ok(value) } else { Err(parser.expected("the end of the value")) }
+}
+
+/// Most lists in a long file are short, and those get no room to spare.
+fn compact<T>(items: SmallVec<[T; 4]>) -> Vec<T> {
+    if items.spilled() {
+        return items.into_vec();
+    }
+    let mut exact = Vec::with_capacity(items.len());
+    exact.extend(items);
+    exact
 }
 
 const KEYWORDS: [&str; 17] = [
@@ -92,7 +103,7 @@ impl<'a> Parser<'a> {
 
     /// Items up to and including a closing bracket. A trailing comma is allowed.
     pub fn items<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let (mut items, mut height) = (Vec::new(), 0);
+        let (mut items, mut height) = (SmallVec::new(), 0);
         while !self.eat(close)? {
             items.push(self.nested(&mut item)?);
             height = height.max(self.height);
@@ -101,7 +112,7 @@ impl<'a> Parser<'a> {
             }
         }
         self.height = height;
-        Ok(items)
+        Ok(compact(items))
     }
 
     pub fn identifier(&mut self) -> Result<Identifier> {
@@ -131,11 +142,11 @@ impl<'a> Parser<'a> {
     }
 
     fn statements(&mut self) -> Result<Block> {
-        let mut statements = Vec::new();
+        let mut statements = SmallVec::new();
         loop {
             self.skip_separators()?;
             if self.token == Token::End || self.at("}") {
-                return Ok(statements);
+                return Ok(compact(statements));
             }
             statements.push(self.statement()?);
         }
@@ -231,7 +242,8 @@ impl<'a> Parser<'a> {
                 super::expression::binary_operator(&mark[..1]).map(|(function, _)| function)
             }
             (_, ExprKind::Call(..)) => {
-                let ExprKind::Call(name, arguments) = target.kind else { unreachable!("matched just above") };
+                let ExprKind::Call(call) = target.kind else { unreachable!("matched just above") };
+                let (name, arguments) = *call;
                 return Ok(StatementKind::Call { name, arguments });
             }
             _ => return Err(self.expected("an assignment or a call").suggest(first_word, KEYWORDS)),
