@@ -31,3 +31,4 @@ mod tasks;
 mod terminal;
 mod traces;
 mod tutorial;
+mod workloads;

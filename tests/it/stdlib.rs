@@ -18,7 +18,7 @@ fn run(word: Word, body: &str, input: impl IntoIterator<Item = u32>) -> Vec<u32>
     oracle::interpret(&subject, word, &input.into_iter().collect::<Vec<_>>()).unwrap()
 }
 
-fn on_reals(body: &str, input: &[f64]) -> Vec<f64> {
+pub fn on_reals(body: &str, input: &[f64]) -> Vec<f64> {
     let output = run(Word::F32, body, input.iter().map(|&value| (value as f32).to_bits()));
     output.into_iter().map(|cell| f32::from_bits(cell).into()).collect()
 }
@@ -27,7 +27,7 @@ fn on_integers(body: &str, input: &[i32]) -> Vec<i32> {
     run(Word::I32, body, input.iter().map(|&value| value as u32)).into_iter().map(|cell| cell as i32).collect()
 }
 
-fn reals(count: usize) -> Vec<f64> {
+pub fn reals(count: usize) -> Vec<f64> {
     let mut random = Pcg64::seed_from_u64(count as u64);
     (0..count).map(|_| random.random_range(-1.0f32..1.0).into()).collect()
 }
@@ -38,12 +38,12 @@ fn integers(count: usize) -> Vec<i32> {
     (0..count).map(|_| random.random_range(-9..10)).collect()
 }
 
-fn table<T>(rows: usize, columns: usize, cell: impl Fn(usize, usize) -> T) -> Vec<T> {
+pub fn table<T>(rows: usize, columns: usize, cell: impl Fn(usize, usize) -> T) -> Vec<T> {
     (0..rows * columns).map(|at| cell(at / columns, at % columns)).collect()
 }
 
 #[track_caller]
-fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
+pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
     assert_eq!(found.len(), expected.len());
     for (at, (found, expected)) in found.iter().zip(expected).enumerate() {
         assert!((found - expected).abs() <= tolerance, "cell {at} is {found}, not {expected}");
@@ -95,7 +95,7 @@ fn exp_is_within_two_units() {
 
 #[test]
 fn modules_for_reals_refuse_integer_words() {
-    for module in ["elementary", "factor", "fourier"] {
+    for module in ["elementary", "factor", "fourier", "neural"] {
         assert_eq!(load(Word::I32, &format!("use {module}")).err().unwrap().cause, Cause::Value);
     }
 }
