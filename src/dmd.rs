@@ -11,12 +11,14 @@ use crate::{Subject, limits};
 use rung_lang::source::Span;
 use rung_lang::{Cause, Result};
 
+/// How deep in the stack a program reads.
 #[derive(Clone, Debug)]
 pub struct Dmd {
     /// The reads at each depth, from 1.
     pub reads: Vec<u64>,
 }
 
+/// Follows every access, so it refuses what `expand` does.
 pub fn dmd(subject: &Subject) -> Result<Dmd> {
     limits::allow_expansion(&crate::counts(subject)?.expansion_steps())?;
     let mut stack = Stack::default();

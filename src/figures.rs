@@ -1,6 +1,7 @@
-//! Numbers as people read them.
+//! Numbers as people read them, and as JSON gives them.
 
 use dashu_int::IBig;
+use serde_json::Value;
 
 /// A count with its thousands set apart.
 pub fn grouped(count: impl ToString) -> String {
@@ -18,4 +19,18 @@ pub fn two_figures(value: f64) -> String {
     let rounded: f64 = format!("{value:.1e}").parse().expect("a float's own text parses");
     let decimals = if rounded == 0.0 { 0.0 } else { 1.0 - rounded.abs().log10().floor() };
     format!("{rounded:.*}", decimals.max(0.0) as usize)
+}
+
+/// Femtojoules in millijoules, or femtoseconds in milliseconds, to two significant figures.
+pub fn millis(femtos: &IBig) -> String {
+    two_figures(femtos.to_f64().value() / 1e12)
+}
+
+/// One object with the keys of them all, in order.
+pub fn joined(objects: impl IntoIterator<Item = Value>) -> Value {
+    let fields = |object| match object {
+        Value::Object(fields) => fields,
+        _ => unreachable!("only objects are joined"),
+    };
+    objects.into_iter().flat_map(fields).collect()
 }

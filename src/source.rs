@@ -5,7 +5,7 @@ use crate::imports::Imports;
 use crate::oracle::{self, Observer};
 use crate::tasks::Task;
 use crate::trace::Trace;
-use rung_lang::program::{Instruction, Node, each_node};
+use rung_lang::program::{Instruction, Node, Parameter, each_node};
 use rung_lang::source::Sources;
 use rung_lang::{Cause, Op, Program, Result, Schedule, Settings, Word};
 use std::borrow::Cow;
@@ -14,13 +14,17 @@ use std::sync::Arc;
 
 /// A file, read but not yet given parameters.
 pub enum Source {
+    /// A `.rung` file, parsed with its imports.
     Schedule(Schedule),
+    /// The text of an `.ir` file.
     Trace(Arc<Sources>),
+    /// The text of a loop JSON.
     Loops(Arc<Sources>),
 }
 
 /// A program that has passed its checks.
 pub enum Subject {
+    /// From a schedule or a loop file.
     Program(Program),
     /// Kept as text, which is read again on each use, since a `Program` takes twenty times the memory.
     Trace(Trace),
@@ -34,6 +38,7 @@ enum Format {
 }
 
 impl Source {
+    /// Reads a file, plain or gzipped, and a schedule's imports from beside it. `-` is standard input.
     pub fn open(path: &Path) -> Result<Source> {
         Source::new(&path.display().to_string(), files::read_text(path)?, path.parent())
     }
@@ -54,6 +59,11 @@ impl Source {
             Format::Trace => Ok(Source::Trace(alone(text))),
             Format::Loops => Ok(Source::Loops(alone(text))),
         }
+    }
+
+    /// Whether it has a parameter of this name.
+    pub fn declares(&self, name: &str) -> bool {
+        matches!(self, Source::Schedule(schedule) if schedule.parameter_names().any(|own| own == name))
     }
 
     /// Elaborates and checks. `word` is for a trace, which names none itself.
@@ -91,6 +101,7 @@ fn check_modes(program: &Program) -> Result<()> {
 }
 
 impl Subject {
+    /// None for a trace that was given none.
     pub fn word(&self) -> Option<Word> {
         match self {
             Subject::Program(program) => Some(program.word),
@@ -98,6 +109,18 @@ impl Subject {
         }
     }
 
+    /// The word, for a use that cannot do without one.
+    pub fn known_word(&self) -> Result<Word> {
+        let unknown = "a trace does not say what arithmetic it uses";
+        self.word().ok_or_else(|| Cause::Usage.error(unknown).hint("give `--word` or `--task`"))
+    }
+
+    /// Each with its value, in the order declared.
+    pub fn parameters(&self) -> &[Parameter] {
+        if let Subject::Program(program) = self { &program.parameters } else { &[] }
+    }
+
+    /// What it must compute, if that is known.
     pub fn task(&self) -> Option<Task> {
         match self {
             Subject::Program(program) => Task::of(program).ok().flatten(),
@@ -105,6 +128,7 @@ impl Subject {
         }
     }
 
+    /// Overrides the task that it declares.
     pub fn set_task(&mut self, task: Task) {
         match self {
             Subject::Program(program) => program.task = Some((task.name().into(), Default::default())),
@@ -120,6 +144,7 @@ impl Subject {
         }
     }
 
+    /// A trace is converted, unless it is too long.
     pub fn program(&self) -> Result<Cow<'_, Program>> {
         match self {
             Subject::Program(program) => Ok(Cow::Borrowed(program)),

@@ -10,9 +10,12 @@ use rung_lang::{Cause, Result, Word};
 const MOST_WORDS: u64 = 1 << 26;
 const INPUTS: usize = 3;
 
+/// What gave the reference interpreter's results.
 #[derive(Default)]
 pub struct Agreement {
+    /// None if the program is too large to run.
     pub backends: Vec<Backend>,
+    /// The number of random inputs tried.
     pub inputs: usize,
     /// The inputs on which every run stopped with the same error.
     pub stopped: usize,

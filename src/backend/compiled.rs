@@ -1,11 +1,10 @@
 //! The back ends that compile through LLVM.
 
-use super::{Backend, Executable};
+use super::{Backend, Executable, program};
 use crate::Subject;
 use rung_kernels::gpu::{Card, Device, Simulation};
 use rung_kernels::{Host, Outcome};
-use rung_lang::{Cause, Program, Result, Word};
-use std::borrow::Cow;
+use rung_lang::{Cause, Result, Word};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
@@ -35,15 +34,6 @@ pub fn prepare(backend: Backend, subject: &Subject, word: Word) -> Result<Box<dy
 
 pub fn on_host(subject: &Subject, word: Word, host: Host) -> Box<dyn Executable + '_> {
     Box::new(Compiled { subject, word, run: Box::new(move |input, progress| host.run(input, progress)) })
-}
-
-/// A trace names no word of its own.
-pub fn program(subject: &Subject, word: Word) -> Result<Cow<'_, Program>> {
-    let mut program = subject.program()?;
-    if program.word != word {
-        program.to_mut().word = word;
-    }
-    Ok(program)
 }
 
 impl Executable for Compiled<'_> {

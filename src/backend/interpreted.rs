@@ -25,11 +25,7 @@ pub fn prepare<'a>(subject: &'a Subject, word: Word) -> Result<Box<dyn Executabl
 }
 
 fn translate(subject: &Subject, word: Word) -> Result<Interpreter> {
-    let mut program = subject.program()?;
-    if program.word != word {
-        program.to_mut().word = word;
-    }
-    Ok(Interpreter::new(&program))
+    super::program(subject, word).map(|program| Interpreter::new(&program))
 }
 
 /// While there is a core for each instance, they are faster apart.

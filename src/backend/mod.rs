@@ -4,7 +4,7 @@ mod agreement;
 #[cfg(feature = "llvm")]
 mod choice;
 #[cfg(feature = "llvm")]
-pub(crate) mod compiled;
+mod compiled;
 mod interpreted;
 mod workload;
 
@@ -13,14 +13,20 @@ pub use workload::Workload;
 
 use crate::Subject;
 use rayon::prelude::*;
-use rung_lang::{Cause, Diagnostic, Result, Word};
+use rung_lang::{Cause, Diagnostic, Program, Result, Word};
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+/// A way to execute a program. All but the first need the feature `llvm`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
+    /// The interpreter.
     Interp,
+    /// Machine code for the host, on all cores.
     Cpu,
+    /// Kernels on an NVIDIA card.
     Cuda,
+    /// The same kernels, run on the host.
     CudaSim,
 }
 
@@ -39,7 +45,9 @@ pub trait Executable: Sync {
 /// Instructions of a run or a judgement, for another thread to show.
 #[derive(Default)]
 pub struct Progress {
+    /// So far.
     pub done: AtomicU64,
+    /// In all, as far as is known yet.
     pub planned: AtomicU64,
 }
 
@@ -47,12 +55,15 @@ pub struct Progress {
 pub type Stopped = (usize, Diagnostic);
 
 impl Backend {
+    /// Whether or not this build has them.
     pub const ALL: [Backend; 4] = [Backend::Interp, Backend::Cpu, Backend::Cuda, Backend::CudaSim];
 
+    /// As `--backend` takes it.
     pub fn name(self) -> &'static str {
         ["interp", "cpu", "cuda", "cuda-sim"][self as usize]
     }
 
+    /// In any letter case.
     pub fn named(name: &str) -> Option<Backend> {
         Backend::ALL.into_iter().find(|backend| backend.name().eq_ignore_ascii_case(name))
     }
@@ -118,6 +129,15 @@ pub fn run(
         Ok(outputs) => Ok((outputs, backend)),
         Err((instance, error)) => Err(if count > 1 { error.when("instance", instance) } else { error }),
     }
+}
+
+/// A trace names no word of its own.
+pub(crate) fn program(subject: &Subject, word: Word) -> Result<Cow<'_, Program>> {
+    let mut program = subject.program()?;
+    if program.word != word {
+        program.to_mut().word = word;
+    }
+    Ok(program)
 }
 
 /// Runs instances one to a core.

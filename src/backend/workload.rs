@@ -6,16 +6,21 @@ use rung_lang::{Cause, Result};
 /// Counts stop here, far past every limit, so that small multiples of them cannot overflow.
 const MOST: u64 = 1 << 56;
 
+/// The counts of one run, each capped at 2^56.
 #[derive(Clone, Copy, Debug)]
 pub struct Workload {
+    /// As a score counts them.
     pub instructions: u64,
     /// Instructions, loop iterations and calls.
     pub steps: u64,
+    /// Words taken, resident or from the tape.
     pub inputs: u64,
+    /// Words given.
     pub outputs: u64,
 }
 
 impl Workload {
+    /// Counts them in closed form.
     pub fn of(subject: &Subject) -> Result<Workload> {
         crate::counts(subject).map(|counts| Workload::from(&counts))
     }

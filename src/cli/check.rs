@@ -1,11 +1,11 @@
 use super::names::one_of;
 use super::options::{Input, Machine};
 use super::output::{Output, grouped};
-use super::score::{parameters_json, parameters_text};
-use rung::backend::{self, Agreement, Backend};
-use rung::score::{compare, small_instances};
-use rung::{Cause, Result, Source, Subject, limits};
-use serde_json::json;
+use super::parameters;
+use rung::Result;
+use rung::backend::{Agreement, Backend};
+use rung::check::{Checked, Compared, Options, check};
+use serde_json::{Value, json};
 use std::process::ExitCode;
 
 /// Compare the closed form with the expander, at every address, and the back ends with the reference interpreter
@@ -27,84 +27,53 @@ pub struct Check {
     backend: Option<Backend>,
 }
 
-/// Steps that take a few seconds to expand. A smaller instance is given a tenth of them.
-const QUICK_STEPS: u64 = 100_000_000;
-
 impl Check {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        let entry = self.input.entry_with(Default::default())?;
-        let model = self.machine.model.unwrap_or(entry.model());
-        let given = rung::score(&entry.subject, model)?;
-        let steps = given.counts.expansion_steps();
-        let is_quick = steps <= QUICK_STEPS.into();
-        let smaller = match &entry.source {
-            Source::Schedule(schedule) if !self.full && !is_quick => {
-                small_instances(schedule, &entry.settings, QUICK_STEPS / 10)
-            }
-            _ => Vec::new(),
-        };
-        let is_whole = smaller.is_empty();
-        if is_whole {
-            limits::allow_expansion(&steps)?;
-            if !self.full && steps > (10 * QUICK_STEPS).into() {
-                let message =
-                    format!("the program takes {} steps to expand, and no smaller instance is valid", grouped(&steps));
-                return Err(Cause::Limit
-                    .error(message)
-                    .hint("give smaller parameters with `-p`, or wait for `--full`"));
-            }
-        }
-        let smaller: Vec<_> = smaller.into_iter().map(|instance| Subject::Program(instance.program)).collect();
-        let subjects = if is_whole { std::slice::from_ref(&entry.subject) } else { &smaller[..] };
-        let comparisons =
-            subjects.iter().map(|subject| compare(&*subject.program()?, model)).collect::<Result<Vec<_>>>()?;
-        let agreements =
-            subjects.iter().map(|subject| backend::compare(subject, self.backend)).collect::<Result<Vec<_>>>()?;
-        let compared = || subjects.iter().zip(&comparisons).zip(&agreements);
-        let json = || {
-            let instances = compared().map(|((subject, comparison), agreement)| {
-                json!({
-                    "parameters": parameters_json(subject),
-                    "instructions": comparison.score.instructions().to_string(),
-                    "addresses": comparison.addresses.to_string(),
-                    "energy": comparison.score.energy().to_string(),
-                    "backends": names(agreement),
-                    "inputs": agreement.inputs,
-                    "stopped": agreement.stopped,
-                })
-            });
-            json!({
-                "passed": true,
-                "model": model.name(),
-                "energy": given.energy().to_string(),
-                "instructions": given.instructions().to_string(),
-                "full_size": is_whole,
-                "compared": instances.collect::<Vec<_>>(),
-            })
-        };
-        let text = || {
-            let mut text = String::new();
-            if !is_whole {
-                text += &format!(
-                    "The static checks pass at full size. It takes {} steps to expand, so smaller instances were compared.\n",
-                    grouped(&steps)
-                );
-            }
-            for ((subject, comparison), agreement) in compared() {
-                let (addresses, instructions) =
-                    (grouped(comparison.addresses), grouped(comparison.score.instructions()));
-                let name = Some(parameters_text(subject)).filter(|name| !name.is_empty()).unwrap_or("as given".into());
-                let energy = grouped(comparison.score.energy());
-                text += &format!(
-                    "{name}: closed form and expander agree at all {addresses} addresses ({instructions} instructions, {} energy {energy})\n",
-                    model.name()
-                );
-                text += &format!("{name}: {}\n", agreement_text(agreement));
-            }
-            text
-        };
-        output.print(json, text)
+        let options = Options { model: self.machine.model, full: self.full, backend: self.backend };
+        let checked = check(&self.input.entry()?, options)?;
+        output.print(|| json(&checked), || text(&checked))
     }
+}
+
+fn json(Checked { score, full_size, compared }: &Checked) -> Value {
+    let instance = |Compared { parameters, comparison, agreement }: &Compared| {
+        json!({
+            "parameters": parameters::json(parameters),
+            "instructions": comparison.score.instructions().to_string(),
+            "addresses": comparison.addresses.to_string(),
+            "energy": comparison.score.energy().to_string(),
+            "backends": names(agreement),
+            "inputs": agreement.inputs,
+            "stopped": agreement.stopped,
+        })
+    };
+    json!({
+        "passed": true,
+        "model": score.model.name(),
+        "energy": score.energy().to_string(),
+        "instructions": score.instructions().to_string(),
+        "full_size": full_size,
+        "compared": compared.iter().map(instance).collect::<Value>(),
+    })
+}
+
+fn text(checked: &Checked) -> String {
+    let mut text = String::new();
+    if !checked.full_size {
+        let steps = grouped(checked.score.counts.expansion_steps());
+        text += "The static checks pass at full size. ";
+        text += &format!("It takes {steps} steps to expand, so smaller instances were compared.\n");
+    }
+    for Compared { parameters, comparison, agreement } in &checked.compared {
+        let name = if parameters.is_empty() { "as given".to_owned() } else { parameters::text(parameters) };
+        let (score, addresses) = (&comparison.score, grouped(comparison.addresses));
+        let (instructions, model, energy) =
+            (grouped(score.instructions()), score.model.name(), grouped(score.energy()));
+        text += &format!("{name}: closed form and expander agree at all {addresses} addresses ");
+        text += &format!("({instructions} instructions, {model} energy {energy})\n");
+        text += &format!("{name}: {}\n", agreement_text(agreement));
+    }
+    text
 }
 
 fn names(agreement: &Agreement) -> Vec<&'static str> {

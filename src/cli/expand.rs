@@ -1,9 +1,10 @@
 use super::options::Input;
-use super::output::{Output, grouped};
+use super::output::{Output, grouped, joined};
+use super::score::totals;
 use rung::files::{write_atomically, write_failure};
 use rung::trace::write_trace;
 use rung::{Model, Result, Subject, limits, loops};
-use serde_json::{Value, json};
+use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -83,11 +84,7 @@ impl Expand {
         if self.output.is_none() {
             return std::io::stderr().write_all(text.as_bytes()).map(|()| ExitCode::SUCCESS).map_err(write_failure);
         }
-        let json = || {
-            let mut fields = super::score::score_json(&export.score);
-            fields.extend([("rewrites".to_owned(), json!(rewrites)), ("file".to_owned(), json!(self.output))]);
-            Value::Object(fields)
-        };
+        let json = || joined([totals::json(&export.score), json!({ "rewrites": rewrites, "file": self.output })]);
         output.print(json, || text)
     }
 }

@@ -1,8 +1,7 @@
 use super::options::Parameters;
 use super::output::Output;
-use rung::formula::{Step, formula};
-use rung::judge::{Entry, Terms};
-use rung::{Cause, Result, Source};
+use rung::formula::Step;
+use rung::{Entry, Result, Terms};
 use serde_json::json;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -39,10 +38,7 @@ enum Notation {
 impl FormulaCommand {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let entry = Entry::open(&self.file, Terms { settings: self.parameters.settings(), ..Terms::default() })?;
-        let Source::Schedule(schedule) = &entry.source else {
-            return Err(Cause::Usage.error("only a schedule has parameters, and so a formula"));
-        };
-        let formula = formula(schedule, &entry.settings, &self.variable)?;
+        let formula = entry.formula(&self.variable)?;
         let json = || {
             let valid = formula.validity;
             let (kind, step) = match valid.step {

@@ -1,5 +1,5 @@
 use super::options::{BackendChoice, DataChoice, Input, Machine};
-use super::output::{Output, error_json, grouped, table};
+use super::output::{Output, error_json, facts, grouped};
 use super::progress;
 use rung::judge::log::Log;
 use rung::judge::{self, Options, Record, Terms, Verdict};
@@ -61,7 +61,7 @@ impl Judge {
 
 fn text(verdict: &Verdict) -> String {
     let (findings, mut rows) = (&verdict.findings, Vec::new());
-    let mut row = |name: &str, value: String| rows.push([name.to_owned(), value]);
+    let mut row = |name: &'static str, value: String| rows.push((name, value));
     let sizes: String = findings.sizes.iter().map(|(name, value)| format!(", {name} = {value}")).collect();
     row("task", verdict.task.name().to_owned() + &sizes);
     findings.checks.iter().for_each(|check| row("checked", check.text.clone()));
@@ -84,5 +84,5 @@ fn text(verdict: &Verdict) -> String {
     findings.notes.iter().for_each(|note| row("note", note.clone()));
     findings.pilot.iter().for_each(|why| row("pilot", why.clone()));
     row("verdict", if verdict.passed() { "passed" } else { "failed" }.to_owned());
-    table("<<", &rows) + &verdict.failure.as_ref().map_or(String::new(), |failure| format!("{failure}\n"))
+    facts(rows) + &verdict.failure.as_ref().map_or(String::new(), |failure| format!("{failure}\n"))
 }

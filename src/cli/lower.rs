@@ -43,23 +43,13 @@ impl Lower {
 }
 
 #[cfg(feature = "llvm")]
-pub use with_llvm::word_of;
-
-#[cfg(feature = "llvm")]
 mod with_llvm {
     use super::super::output::{grouped, table};
     use super::*;
     use rung::kernels::Host;
     use rung::kernels::gpu::{Device, KernelReport, LoopReport, Reason};
     use rung::lang::source::Sources;
-    use rung::{Subject, Word};
     use serde_json::{Value, json};
-
-    pub fn word_of(subject: &Subject) -> Result<Word> {
-        let unknown =
-            || Cause::Usage.error("a trace does not say what arithmetic it uses").hint("give `--word` or `--task`");
-        subject.word().ok_or_else(unknown)
-    }
 
     impl Lower {
         pub fn run(self, output: Output) -> Result<ExitCode> {
@@ -70,7 +60,7 @@ mod with_llvm {
                     .hint("give it alone, or with `--emit ptx`"));
             }
             let subject = self.program.load()?;
-            word_of(&subject)?;
+            subject.known_word()?;
             let (program, sources) = (subject.program()?, subject.sources());
             let code = match emit {
                 Emit::Llvm => Host::plan(&program, Default::default())?.llvm(),

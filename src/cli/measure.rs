@@ -32,16 +32,16 @@ impl Measure {
 
     #[cfg(feature = "llvm")]
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        use super::{output::table, progress};
+        use super::{output::facts, progress};
         use rung::figures::two_figures;
         use rung::{backend::Backend, judge, measure, words::Coding};
 
-        let entry = self.program.entry_with(Default::default())?;
-        let (word, card) = (super::lower::word_of(&entry.subject)?, rung::kernels::gpu::Card::open()?);
+        let entry = self.program.entry()?;
+        let (word, card) = (entry.subject.known_word()?, rung::kernels::gpu::Card::open()?);
         let options = judge::Options { backend: Some(Backend::Cuda), data: self.data.data(), ..Default::default() };
         let mut verdict = None;
         if let Some(folder) = &self.report {
-            std::fs::create_dir_all(folder).map_err(|error| rung::files::failure("create", folder, &error))?;
+            rung::files::create_folder(folder)?;
             let judged = verdict.insert(progress::showing(|progress| judge::judge(&entry, &options, progress))?);
             judged.failure.take().map_or(Ok(()), Err)?;
         }
@@ -67,6 +67,6 @@ impl Measure {
             ("windows", format!("{} mJ, over {} s each", windows.join(", "), self.window)),
             ("sensor", format!("{} J for 10^12 operations of a known load", two_figures(measured.known))),
         ];
-        output.print(|| figures.details, || table("<<", rows.map(|(name, value)| [name.to_owned(), value])))
+        output.print(|| figures.details, || facts(rows))
     }
 }

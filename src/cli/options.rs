@@ -72,7 +72,11 @@ impl Input {
     }
 
     pub fn load(&self) -> Result<Subject> {
-        Ok(self.entry_with(Terms::default())?.subject)
+        Ok(self.entry()?.subject)
+    }
+
+    pub fn entry(&self) -> Result<Entry> {
+        self.entry_with(Terms::default())
     }
 
     pub fn entry_with(&self, terms: Terms) -> Result<Entry> {

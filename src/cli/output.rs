@@ -1,6 +1,6 @@
 //! Results and errors, for a person or as JSON.
 
-pub use rung::figures::grouped;
+pub use rung::figures::{grouped, joined};
 use rung::files::write_failure;
 use rung::lang::source::Span;
 use rung::{Cause, Diagnostic, Result};
@@ -19,7 +19,7 @@ pub struct Output {
 impl Output {
     /// Prints a result in the form asked for. `json` gives an object, and `text` whole lines.
     pub fn print(self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Result<ExitCode> {
-        let printed = if self.json { format!("{}\n", with_schema(json())) } else { text() };
+        let printed = if self.json { format!("{}\n", joined([json!({ "schema": SCHEMA }), json()])) } else { text() };
         match std::io::stdout().write_all(printed.as_bytes()).map_err(write_failure) {
             Err(error) if error.cause != Cause::Closed => Err(error),
             _ => Ok(ExitCode::SUCCESS),
@@ -39,11 +39,6 @@ impl Output {
     }
 }
 
-fn with_schema(value: Value) -> Value {
-    let Value::Object(fields) = value else { unreachable!("every result is an object") };
-    Value::Object([("schema".to_owned(), SCHEMA.into())].into_iter().chain(fields).collect())
-}
-
 pub fn error_json(error: &Diagnostic) -> Value {
     let place = |span: Span| {
         error.locate(span).map(|place| json!({ "file": place.file, "line": place.line, "column": place.column() }))
@@ -56,6 +51,11 @@ pub fn error_json(error: &Diagnostic) -> Value {
         "values": error.values.iter().map(|(name, value)| (name.clone(), json!(value))).collect::<Map<_, _>>(),
         "hint": error.hint,
     })
+}
+
+/// Names and their values, in two columns.
+pub fn facts<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    table("<<", rows.into_iter().map(|(name, value)| [name.to_owned(), value]))
 }
 
 /// Rows in aligned columns. `alignment` has `<` or `>` for each column.

@@ -1,10 +1,10 @@
 use super::options::{BackendChoice, Input};
 use super::output::Output;
 use super::progress;
+use rung::Result;
 use rung::backend;
 use rung::files::write_failure;
 use rung::words::Coding;
-use rung::{Cause, Result};
 use serde_json::json;
 use std::io::{BufWriter, Write};
 use std::num::NonZeroUsize;
@@ -39,9 +39,7 @@ pub struct Run {
 impl Run {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let subject = self.program.load()?;
-        let word = subject.word().ok_or_else(|| {
-            Cause::Usage.error("a trace does not say what arithmetic it uses").hint("give `--word` or `--task`")
-        })?;
+        let word = subject.known_word()?;
         let coding = Coding { word, raw: self.raw };
         let inputs = self.input.iter().map(|path| coding.read(path)).collect::<Result<Vec<_>>>()?.concat();
         let count = self.instances.map_or(1, NonZeroUsize::get);

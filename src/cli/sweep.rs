@@ -1,8 +1,7 @@
 use super::options::{Machine, Parameters};
-use super::output::{Output, error_json, grouped, table};
+use super::output::{Output, error_json, grouped, joined, table};
 use super::progress;
-use rung::judge::{Entry, Terms};
-use rung::sweep::{Crossover, Point, Range, Series, Sweep, sweep};
+use rung::sweep::{Crossover, Point, Range, Series, Sweep, open, sweep};
 use rung::{Cause, Result, escape, files, floor};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -41,13 +40,7 @@ impl SweepCommand {
             return Err(Cause::Usage.error("give either `--csv` or `--json`"));
         }
         let (range, settings): (Range, _) = (self.over.parse()?, self.parameters.settings());
-        // A schedule need not be valid at its own defaults.
-        let open = |path: &PathBuf| {
-            let at = |value| Terms { settings: settings.clone().with(&range.parameter, value), ..Terms::default() };
-            let retry = |error| range.values.iter().find_map(|value| Entry::open(path, at(value)).ok()).ok_or(error);
-            Entry::open(path, Terms::default()).or_else(retry)
-        };
-        let entries = self.files.iter().map(open).collect::<Result<Vec<_>>>()?;
+        let entries = self.files.iter().map(|path| open(path, &settings, &range)).collect::<Result<Vec<_>>>()?;
         let model = self.machine.model.unwrap_or(entries[0].model());
         if self.machine.model.is_none() && entries.iter().any(|entry| entry.model() != model) {
             return Err(Cause::Usage.error("the schedules' own machines differ").hint("choose one with `--model`"));
@@ -69,16 +62,14 @@ fn rows(sweep: &Sweep) -> impl Iterator<Item = (&Series, i64, &Result<Point>)> {
 
 fn json(sweep: &Sweep) -> Value {
     let row = |(series, value, point): (&Series, i64, &Result<Point>)| {
-        let mut row = json!({ "schedule": series.name, "value": value });
+        let place = json!({ "schedule": series.name, "value": value });
         match point {
-            Ok(point) => {
-                row["energy"] = point.energy.to_string().into();
-                row["instructions"] = point.instructions.to_string().into();
-                floor::json(point.floor.as_ref(), &point.energy).into_iter().for_each(|(key, value)| row[key] = value);
+            Ok(Point { energy, instructions, floor }) => {
+                let counts = json!({ "energy": energy.to_string(), "instructions": instructions.to_string() });
+                joined([place, counts, floor::json(floor.as_ref(), energy)])
             }
-            Err(error) => row["error"] = error_json(error),
+            Err(error) => joined([place, json!({ "error": error_json(error) })]),
         }
-        row
     };
     let crossover = |&Crossover { cheaper, dearer, before, from }: &Crossover| {
         let (series, values) = (&sweep.series, &sweep.range.values);

@@ -1,7 +1,6 @@
 use super::options::{Input, Machine};
-use super::output::{Output, grouped, table};
-use super::progress;
-use super::score::parameters_json;
+use super::output::{Output, facts, grouped, joined, table};
+use super::{parameters, progress};
 use rung::figures::ratio;
 use rung::tune::{Options, Pin, Tuned, tune};
 use rung::{IBig, Result, Score, escape, files, floor, limits};
@@ -42,7 +41,7 @@ pub struct Tune {
 
 impl Tune {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        let entry = self.input.entry_with(Default::default())?;
+        let entry = self.input.entry()?;
         let options = Options {
             model: self.machine.model.unwrap_or(entry.model()),
             seed: self.seed,
@@ -65,12 +64,12 @@ fn arguments(tuned: &Tuned) -> impl Iterator<Item = String> {
 
 fn json(tuned: &Tuned, seconds: f64) -> Value {
     let pin = |Pin { line, old, new }: &Pin| json!({ "line": line, "old": old, "new": new });
-    let mut json = json!({
+    let search = json!({
         "model": tuned.best.model.name(),
         "energy": tuned.best.energy().to_string(),
         "energy_without_pins": tuned.unpinned.energy().to_string(),
         "energy_at_start": tuned.start.energy().to_string(),
-        "parameters": parameters_json(&tuned.entry.subject),
+        "parameters": parameters::json(tuned.entry.subject.parameters()),
         "settings": arguments(tuned).collect::<Vec<_>>(),
         "pins": tuned.pins.iter().map(pin).collect::<Vec<_>>(),
         "judged": tuned.judged,
@@ -80,8 +79,7 @@ fn json(tuned: &Tuned, seconds: f64) -> Value {
         "seconds": seconds,
     });
     let floor = floor::of(&tuned.entry, &tuned.best);
-    floor::json(floor.as_ref(), &tuned.best.energy()).into_iter().for_each(|(key, value)| json[key] = value);
-    json
+    joined([search, floor::json(floor.as_ref(), &tuned.best.energy())])
 }
 
 fn text(tuned: &Tuned, seconds: f64) -> String {
@@ -103,16 +101,9 @@ fn text(tuned: &Tuned, seconds: f64) -> String {
     rows.extend(verdict.or((tuned.unpinned != tuned.start).then(|| caution.to_owned())).map(|text| ("judged", text)));
     let settings: Vec<_> = arguments(tuned).map(|argument| format!("-p {}", escape::shell(&argument))).collect();
     rows.extend((!settings.is_empty()).then(|| ("settings", settings.join(" "))));
-    let rows: Vec<_> = rows.into_iter().map(|(name, value)| vec![name.to_owned(), value]).collect();
     if tuned.pins.is_empty() {
-        return table("<<", &rows);
+        return facts(rows);
     }
-    let pins: Vec<_> =
-        tuned.pins.iter().map(|pin| vec![format!("line {}:", pin.line), escape::line(&pin.new)]).collect();
-    format!(
-        "{}\nPins for these settings, in {}:\n{}",
-        table("<<", &rows),
-        tuned.entry.file.display(),
-        table("<<", &pins)
-    )
+    let pins = table("<<", tuned.pins.iter().map(|pin| [format!("line {}:", pin.line), escape::line(&pin.new)]));
+    format!("{}\nPins for these settings, in {}:\n{pins}", facts(rows), tuned.entry.file.display())
 }

@@ -27,6 +27,7 @@ pub struct Floors<'a> {
     small: OnceLock<Vec<Flow>>,
 }
 
+#[doc(hidden)]
 impl<'a> Floors<'a> {
     pub fn new(source: &'a Source, settings: &'a Settings) -> Floors<'a> {
         Floors { source, settings, small: OnceLock::new() }

@@ -5,6 +5,7 @@
 mod flow;
 mod membership;
 
+#[doc(hidden)]
 pub use membership::Floors;
 
 use crate::judge::Entry;
@@ -12,27 +13,42 @@ use crate::machine::{ceil_sqrt, root_sum};
 use crate::score::profile;
 use crate::{IBig, Model, Score, Subject, figures};
 use rung_lang::Result;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+/// The programs for which a floor holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     /// Products that make each `a[i, k] * b[k, j]` with one `mul` and sum them with `add`.
-    Classical { n: u64 },
+    Classical {
+        /// The side of the matrices.
+        n: u64,
+    },
     /// Programs whose outputs depend on so many resident inputs, and are so many distinct new values.
-    Compulsory { inputs: u64, outputs: u64 },
+    Compulsory {
+        /// Those on which an output depends.
+        inputs: u64,
+        /// Those that are new and distinct.
+        outputs: u64,
+    },
 }
 
+/// A lower bound on `dally` energy.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Floor {
+    /// The programs that it bounds.
     pub class: Class,
+    /// None of them costs less.
     pub energy: IBig,
 }
 
 /// The reads beyond one radius, and the fewest that the class allows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gap {
+    /// That of the addresses up to its square.
     pub radius: u64,
+    /// Of higher addresses.
     pub reads: IBig,
+    /// The fewest such reads.
     pub bound: IBig,
 }
 
@@ -42,16 +58,17 @@ pub fn of(entry: &Entry, score: &Score) -> Option<Floor> {
 }
 
 /// The keys that every command gives for a floor, null without one.
-pub fn json(floor: Option<&Floor>, energy: &IBig) -> Map<String, Value> {
-    let fields = [
-        ("floor", json!(floor.map(|floor| floor.energy.to_string()))),
-        ("floor_class", json!(floor.map(|floor| floor.class.name()))),
-        ("ratio", json!(floor.map(|floor| floor.ratio(energy)))),
-    ];
-    fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+#[doc(hidden)]
+pub fn json(floor: Option<&Floor>, energy: &IBig) -> Value {
+    json!({
+        "floor": floor.map(|floor| floor.energy.to_string()),
+        "floor_class": floor.map(|floor| floor.class.name()),
+        "ratio": floor.map(|floor| floor.ratio(energy)),
+    })
 }
 
 impl Class {
+    /// As JSON has it.
     pub fn name(self) -> &'static str {
         if let Class::Classical { .. } = self { "classical" } else { "compulsory" }
     }
@@ -70,6 +87,7 @@ impl Class {
         }
     }
 
+    /// The sum of its bounds over all radii.
     pub fn floor(self) -> Floor {
         let energy: u128 = match self {
             Class::Compulsory { inputs, outputs } => (root_sum(inputs) + root_sum(outputs)).into(),
@@ -92,6 +110,7 @@ impl Class {
 }
 
 impl Floor {
+    /// An energy over the floor.
     pub fn ratio(&self, energy: &IBig) -> f64 {
         figures::ratio(energy, &self.energy)
     }

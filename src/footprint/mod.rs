@@ -58,6 +58,7 @@ pub trait Sink {
 pub struct Counts {
     /// By `Op::number`.
     pub ops: [IBig; Op::COUNT],
+    /// Words of the tape that `skip` passes over.
     pub skipped_words: IBig,
     /// Encounters of a `mode`.
     pub selections: IBig,
@@ -68,6 +69,7 @@ pub struct Counts {
 }
 
 impl Counts {
+    /// How often one opcode is executed.
     pub fn of(&self, op: Op) -> &IBig {
         &self.ops[op.number()]
     }
@@ -82,6 +84,7 @@ impl Counts {
         self.ops.iter().chain([&self.selections, &self.iterations, &self.detours]).sum()
     }
 
+    /// How many there are of one kind.
     pub fn accesses(&self, access: Access) -> IBig {
         let per_op = |op: Op| match access.reads() {
             true => op.reads() * usize::from(Access::of_source(op) == access),
@@ -102,6 +105,7 @@ impl Counts {
         self.fetched_words() + &self.skipped_words
     }
 
+    /// Resident outputs and sent words.
     pub fn output_words(&self) -> IBig {
         self.of(Op::Output) + self.of(Op::Send)
     }

@@ -89,6 +89,7 @@ impl Formula {
         self.leading.as_ref().map(|leading| super::growth::estimate(leading, size))
     }
 
+    /// For people, with its validity and its leading term.
     pub fn text(&self) -> String {
         let (printer, name) = (Printer::new(Notation::Text, &self.parameter), &self.parameter);
         let mut text = String::new();
@@ -111,6 +112,7 @@ impl Formula {
         }
     }
 
+    /// The same, as LaTeX.
     pub fn latex(&self) -> String {
         // A name is letters, digits and underscores, of which only the last is special.
         let name = if self.parameter.len() == 1 && self.parameter != "_" {

@@ -23,8 +23,11 @@ use rung_lang::number::Number;
 use rung_lang::program::Setting;
 use rung_lang::{Cause, Program, Result, Schedule, Settings};
 
+/// A schedule's energy, instructions and top address, as expressions in one parameter.
 pub struct Formula {
+    /// The variable.
     pub parameter: String,
+    /// Its values at which the formula is exact.
     pub validity: Validity,
     energy: Form,
     instructions: Form,

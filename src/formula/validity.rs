@@ -10,14 +10,20 @@ use rung_lang::limits;
 /// From `first` to `last`, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Validity {
+    /// The least size.
     pub first: i64,
+    /// The greatest size.
     pub last: i64,
+    /// From each size to the next.
     pub step: Step,
 }
 
+/// How the valid sizes follow one another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
+    /// By adding this.
     Plus(i64),
+    /// By multiplying by this.
     Times(i64),
 }
 
@@ -71,6 +77,7 @@ impl Validity {
         Validity { first, last, step }
     }
 
+    /// Ascending.
     pub fn sizes(self) -> impl Iterator<Item = i64> {
         let next = move |size: &i64| match self.step {
             Step::Plus(period) => size.checked_add(period),
@@ -79,6 +86,7 @@ impl Validity {
         std::iter::successors(Some(self.first), next).take_while(move |size| *size <= self.last)
     }
 
+    /// Whether the formula is exact at this size.
     pub fn contains(self, size: i64) -> bool {
         match self.step {
             Step::Plus(period) => (self.first..=self.last).contains(&size) && (size - self.first) % period == 0,
@@ -86,6 +94,7 @@ impl Validity {
         }
     }
 
+    /// In words, with this name for the size.
     pub fn describe(self, name: &str) -> String {
         let Validity { first, last, step } = self;
         let kind = match step {

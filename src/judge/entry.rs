@@ -1,8 +1,10 @@
 //! A program together with the terms on which it is judged.
 
+use super::Verdict;
 use super::manifest::Manifest;
+use crate::formula::Formula;
 use crate::tasks::{Band, Seeds, Task};
-use crate::{Source, Subject, hash, shipped};
+use crate::{Cell, Score, Source, Subject, backend, hash, shipped};
 use rung_lang::{Cause, Result, Settings, Word};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -11,26 +13,46 @@ use std::time::{Duration, Instant};
 /// What the caller asks for. Each part overrides the manifest, which overrides the schedule.
 #[derive(Clone, Debug, Default)]
 pub struct Terms {
+    /// The parameters to set.
     pub settings: Settings,
+    /// The arithmetic of a trace.
     pub word: Option<Word>,
+    /// What the program must compute.
     pub task: Option<Task>,
+    /// The band to meet, as `--band` takes it.
     pub band: Option<String>,
+    /// In place of the task's own.
     pub seeds: Option<Seeds>,
 }
 
+impl Terms {
+    /// Sets a parameter to a number, or to an expression such as `"2 ** 13"`.
+    pub fn with(self, name: &str, value: impl ToString) -> Terms {
+        Terms { settings: self.settings.with(name, value), ..self }
+    }
+}
+
+/// A program that has passed the static checks, with its parameters and the terms on which it is judged.
 pub struct Entry {
+    /// The manifest's, or else the file's without its ending.
     pub name: String,
+    /// From the manifest.
     pub authors: Vec<String>,
     /// The authors' own account, which the judge does not check.
     pub description: Option<String>,
     /// The schedule, trace or loop file.
     pub file: PathBuf,
+    /// The file as parsed, which can be loaded at other settings.
     pub source: Source,
+    /// The parameters that the manifest and the caller set.
     pub settings: Settings,
     /// Sizes of a sparse task that were set as parameters, though the source has no such parameter.
     pub sizes: Vec<(String, i64)>,
+    /// The checked program at those settings.
     pub subject: Subject,
+    /// Without one, the hardest that is met.
     pub band: Option<Band>,
+    /// Without any, the task's own.
     pub seeds: Option<Seeds>,
     /// To read, elaborate and check it.
     pub loading_time: Duration,
@@ -39,8 +61,8 @@ pub struct Entry {
 
 impl Entry {
     /// `path` is a manifest, or a program in any format.
-    pub fn open(path: &Path, terms: Terms) -> Result<Entry> {
-        let start = Instant::now();
+    pub fn open(path: impl AsRef<Path>, terms: Terms) -> Result<Entry> {
+        let (path, start) = (path.as_ref(), Instant::now());
         let missing = |error| shipped::hint_if_missing(path, error);
         let mut manifest =
             if Manifest::is_at(path) { Manifest::read(path).map_err(missing)? } else { Manifest::of(path) };
@@ -96,6 +118,35 @@ impl Entry {
         self.subject.task().map_or(of_format, Task::model)
     }
 
+    /// Its exact cost on its own machine. [`score`](crate::score()) takes any other.
+    pub fn score(&self) -> Result<Score> {
+        crate::score(&self.subject, self.model())
+    }
+
+    /// Runs it once on the default back end. Resident inputs come before the tape, and resident outputs after it.
+    pub fn run<T: Cell>(&self, input: &[T]) -> Result<Vec<T>> {
+        let own = self.subject.known_word()?;
+        if own != T::WORD {
+            return Err(Cause::Usage.error(format!("this program takes {} words, not {}", own.name(), T::WORD.name())));
+        }
+        let input: Vec<_> = input.iter().map(|cell| cell.to_bits()).collect();
+        let (output, _) = backend::run(&self.subject, T::WORD, None, &input, 1, &Default::default())?;
+        Ok(output.into_iter().map(T::from_bits).collect())
+    }
+
+    /// Whether it solves its task. MNIST comes from the user's cache; [`judge`](super::judge) takes a folder.
+    pub fn judge(&self) -> Result<Verdict> {
+        super::judge(self, &Default::default(), &Default::default())
+    }
+
+    /// Its `dally` energy as a function of one parameter.
+    pub fn formula(&self, parameter: &str) -> Result<Formula> {
+        let Source::Schedule(schedule) = &self.source else {
+            return Err(Cause::Usage.error("only a schedule has parameters, and so a formula"));
+        };
+        crate::formula::formula(schedule, &self.settings, parameter)
+    }
+
     /// The name and SHA-256 of the program's file, and then of each import.
     pub fn file_hashes(&self) -> &[(String, String)] {
         self.hashes.get_or_init(|| {
@@ -114,20 +165,18 @@ impl Entry {
     /// Of the source and the value of every parameter, however it was set.
     pub fn program_hash(&self) -> String {
         let mut text = self.source_hash() + "\n";
-        if let Subject::Program(program) = &self.subject {
-            text.extend(program.parameters.iter().map(|parameter| format!("{}={}\n", parameter.name, parameter.value)));
-        }
+        text.extend(
+            self.subject.parameters().iter().map(|parameter| format!("{}={}\n", parameter.name, parameter.value)),
+        );
         hash::of_text(&text)
     }
 }
 
 /// Takes out whole-number settings of `n`, `k` and `m` for which the source has no parameter.
 fn without_sizes(source: &Source, settings: &Settings) -> (Settings, Vec<(String, i64)>) {
-    let declares =
-        |name: &str| matches!(source, Source::Schedule(schedule) if schedule.parameter_names().any(|own| own == name));
     let (mut own, mut sizes) = (settings.clone(), Vec::new());
     own.values.retain(|(name, value)| {
-        let size = value.parse().ok().filter(|_| ["n", "k", "m"].contains(&name.as_str()) && !declares(name));
+        let size = value.parse().ok().filter(|_| ["n", "k", "m"].contains(&name.as_str()) && !source.declares(name));
         sizes.extend(size.map(|size| (name.clone(), size)));
         size.is_none()
     });

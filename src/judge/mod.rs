@@ -1,13 +1,17 @@
 //! Settles whether a program solves its task, and at what cost.
 
+#[doc(hidden)]
 pub mod board;
 mod entry;
+#[doc(hidden)]
 pub mod log;
 mod manifest;
+#[doc(hidden)]
 mod record;
 mod report;
 
 pub use entry::{Entry, Terms};
+#[doc(hidden)]
 pub use record::{Record, details};
 pub use report::write_report;
 
@@ -24,27 +28,38 @@ use std::time::{Duration, Instant};
 pub struct Options {
     /// Without one, the task's.
     pub model: Option<Model>,
+    /// Without one, whichever should finish first.
     pub backend: Option<Backend>,
+    /// For the MNIST tasks.
     pub data: Data,
 }
 
+/// The result of judging an entry.
 pub struct Verdict {
+    /// What it was asked to compute.
     pub task: Task,
+    /// The arithmetic in which it ran.
     pub word: Word,
     /// Why the program does not pass.
     pub failure: Option<Diagnostic>,
     /// The band asked for; or else the hardest that is met, or failing that the easiest.
     pub band: Option<Band>,
+    /// What was checked, and the accuracy.
     pub findings: Findings,
+    /// Its cost, whether or not it passes.
     pub score: Score,
+    /// If one can be established.
     pub floor: Option<Floor>,
-    /// Both include reading the entry.
+    /// Like `judging_time`, it includes reading the entry.
     pub scoring_time: Duration,
+    /// From start to verdict.
     pub judging_time: Duration,
+    #[doc(hidden)]
     pub gpu: Option<GpuFigures>,
 }
 
 /// One run on a card, as `rung measure` finds it.
+#[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct GpuFigures {
     pub card: String,
@@ -109,10 +124,12 @@ pub fn judge(entry: &Entry, options: &Options, progress: &Progress) -> Result<Ve
 }
 
 impl Verdict {
+    /// Whether it solves the task, within the band if there is one.
     pub fn passed(&self) -> bool {
         self.failure.is_none()
     }
 
+    /// What a board ranks by.
     pub fn cost(&self) -> IBig {
         self.task.cost(&self.score)
     }

@@ -1,10 +1,9 @@
 //! The result of one judgement, as logs keep it and as JSON gives it.
 
 use super::{Entry, Verdict};
-use crate::machine::grid;
+use crate::figures::joined;
 use crate::tasks::{Check, Draw};
-use crate::{Model, Score};
-use crate::{floor, hash};
+use crate::{Score, floor, hash};
 use rung_lang::Op;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -96,7 +95,7 @@ pub fn details(entry: &Entry, verdict: &Verdict) -> Value {
         })
     };
     let hashed = |name: &str, hash: &str| json!({ "file": name, "sha256": hash });
-    let (accuracy, on_grid) = (findings.accuracy.as_ref(), score.model == Model::Grid);
+    let (accuracy, on_grid) = (findings.accuracy.as_ref(), score.grid_use());
     let more = json!({
         "failure": verdict.failure.as_ref().map(|failure| &failure.message),
         "checks": findings.checks.iter().map(check).collect::<Vec<_>>(),
@@ -104,19 +103,15 @@ pub fn details(entry: &Entry, verdict: &Verdict) -> Value {
         "mean": accuracy.map(|accuracy| accuracy.percent()),
         "deviation": accuracy.and_then(|accuracy| accuracy.deviation()),
         "draws": accuracy.iter().flat_map(|accuracy| &accuracy.draws).map(draw).collect::<Vec<_>>(),
-        "cycles": on_grid.then(|| score.cost().time.to_string()),
-        "peak_bytes": on_grid.then(|| grid::peak_bytes(score.top_address).to_string()),
-        "tiles": on_grid.then(|| grid::tiles_used(score.top_address).to_string()),
-        "processors": on_grid.then(|| score.processors().to_string()),
+        "cycles": on_grid.map(|_| score.cost().time.to_string()),
+        "peak_bytes": on_grid.map(|used| used.peak_bytes.to_string()),
+        "tiles": on_grid.map(|used| used.tiles.to_string()),
+        "processors": on_grid.map(|used| used.processors.to_string()),
         "backend": findings.backend.map(|backend| backend.name()),
         "sources": entry.file_hashes().iter().map(|(name, hash)| hashed(name, hash)).collect::<Vec<_>>(),
         "data": findings.data.iter().map(|(name, hash)| hashed(name, hash)).collect::<Vec<_>>(),
     });
-    let objects = [json!(Record::new(entry, verdict)), more].map(|value| match value {
-        Value::Object(fields) => fields,
-        _ => unreachable!("both are objects"),
-    });
-    Value::Object(objects.into_iter().flatten().chain(floor::json(verdict.floor.as_ref(), &score.energy())).collect())
+    joined([json!(Record::new(entry, verdict)), more, floor::json(verdict.floor.as_ref(), &score.energy())])
 }
 
 pub(super) fn streams(score: &Score) -> bool {

@@ -1,25 +1,34 @@
 //! The three cost models. Each supplies only prices; `rfc/machines.md` defines them.
 
+#[doc(hidden)]
 pub mod grid;
+#[doc(hidden)]
 mod price;
 
+#[doc(hidden)]
 pub use price::{Price, ceil_sqrt, root_sum};
 
 use crate::access::{Access, PORTS};
 use dashu_int::IBig;
 use std::ops::AddAssign;
 
+/// A machine, which gives each access its price.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Model {
+    /// A read of address `a` costs `⌈√a⌉`, and all else is free.
     Dally,
+    /// One core with free tapes, which pays time and energy for reads and writes.
     Tape,
+    /// A mesh of tiles, with ports along one edge.
     Grid,
 }
 
 /// In the units of one model.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Cost {
+    /// In femtojoules, except on `dally`.
     pub energy: IBig,
+    /// See `Model::femtoseconds`.
     pub time: IBig,
 }
 
@@ -27,12 +36,15 @@ pub struct Cost {
 pub type PortCounts = [IBig; PORTS];
 
 impl Model {
+    /// Every machine.
     pub const ALL: [Model; 3] = [Model::Dally, Model::Tape, Model::Grid];
 
+    /// As `--model` takes it.
     pub fn name(self) -> &'static str {
         ["dally", "tape", "grid"][self as usize]
     }
 
+    /// In any letter case.
     pub fn named(name: &str) -> Option<Model> {
         Model::ALL.into_iter().find(|model| model.name().eq_ignore_ascii_case(name))
     }
@@ -43,6 +55,7 @@ impl Model {
     }
 
     /// The energy and the time of one access.
+    #[doc(hidden)]
     pub fn prices(self, access: Access) -> [Price; 2] {
         let root = |scale, least| Price::Root { scale, least };
         match (self, access) {
@@ -64,6 +77,7 @@ impl AddAssign<&Cost> for Cost {
 }
 
 impl Cost {
+    /// The cost of so many.
     pub fn times(&self, count: &IBig) -> Cost {
         Cost { energy: &self.energy * count, time: &self.time * count }
     }

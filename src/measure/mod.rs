@@ -47,7 +47,7 @@ pub fn measure(card: &Card, entry: &Entry, word: Word, input: &[u32], window: f6
         started(device, &ones)
     };
     let loads = [
-        started(Device::plan(&*crate::backend::compiled::program(&entry.subject, word)?)?, input)?,
+        started(Device::plan(&*crate::backend::program(&entry.subject, word)?)?, input)?,
         fixed(EMPTY, Settings::default())?,
         fixed(KNOWN, Settings::default().with("n", energy::KNOWN_SIDE))?,
     ];

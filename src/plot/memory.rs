@@ -18,6 +18,7 @@ const DECADES: f64 = 3.0;
 const LISTED_BUFFERS: usize = 12;
 const ROW: f64 = 20.0;
 
+/// Draws the machine coloured by energy, with the dearest buffers.
 pub fn memory(title: &str, subject: &Subject, model: Model) -> Result<String> {
     let bands = profile(subject, model)?;
     let (score, parts) = match subject {

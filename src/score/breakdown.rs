@@ -13,16 +13,22 @@ use rung_lang::source::Span;
 use rung_lang::{Program, Result};
 use std::collections::BTreeMap;
 
+/// What the parts of a score are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum By {
+    /// Lines of the source.
     Line,
+    /// Declarations of storage.
     Buffer,
+    /// Procedures, without their callees.
     Proc,
 }
 
 impl By {
+    /// Every way to split.
     pub const ALL: [By; 3] = [By::Line, By::Buffer, By::Proc];
 
+    /// As `--by` takes it.
     pub fn name(self) -> &'static str {
         ["line", "buffer", "proc"][self as usize]
     }
@@ -31,11 +37,13 @@ impl By {
 /// One line, one declaration of a buffer or one procedure's own statements, over all their copies.
 #[derive(Clone, Debug, Default)]
 pub struct Part {
+    /// The text of a line, or the name of a buffer or a procedure.
     pub name: String,
     /// The file and the line.
     pub place: Option<(String, usize)>,
     /// None are counted toward a buffer.
     pub instructions: IBig,
+    /// Its share of the score.
     pub cost: Cost,
     /// By ascending address. Their costs sum to the part's, except for the grid's ports, which have no address.
     pub regions: Vec<Region>,
@@ -44,11 +52,15 @@ pub struct Part {
 /// The accesses of one part to one buffer.
 #[derive(Clone, Debug)]
 pub struct Region {
+    /// The buffer's name.
     pub buffer: String,
     /// The lowest and the highest that is touched.
     pub addresses: Interval,
+    /// With those that send a word.
     pub reads: IBig,
+    /// With those that receive a word.
     pub writes: IBig,
+    /// Of those accesses.
     pub cost: Cost,
 }
 

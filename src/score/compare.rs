@@ -12,6 +12,7 @@ use rung_lang::{Cause, Diagnostic, Program, Result};
 
 /// What the two methods agreed on.
 pub struct Comparison {
+    /// The same by both.
     pub score: Score,
     /// Addresses that are touched.
     pub addresses: usize,

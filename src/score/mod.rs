@@ -2,11 +2,13 @@
 
 mod breakdown;
 mod compare;
+#[doc(hidden)]
 mod instances;
 mod profile;
 
 pub use breakdown::{By, Part, Region, breakdown};
 pub use compare::{Comparison, compare};
+#[doc(hidden)]
 pub use instances::{Instance, small_instances};
 pub use profile::{Band, profile};
 
@@ -20,29 +22,49 @@ use rung_lang::domain::Budget;
 use rung_lang::program::{BufferId, Node, each_node};
 use rung_lang::{Cause, Program, Result};
 
+/// The exact cost of one run on one machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Score {
+    /// The machine.
     pub model: Model,
+    /// What the run does, whatever the prices.
     pub counts: Counts,
     /// The charge for program text, which no record includes.
     pub fetch: IBig,
+    /// The highest that the program uses.
     pub top_address: u64,
     /// Indexed by `Access`.
     pub accesses: [Traffic; 4],
     /// What the grid's ports and stages charge, beside the access to the program's own cell.
     pub tape_in: Cost,
+    /// The same for the output.
     pub tape_out: Cost,
 }
 
+/// The accesses of one kind.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Traffic {
+    /// How many there are.
     pub count: IBig,
+    /// Of them all.
     pub cost: Cost,
+}
+
+/// What the leaderboard reports beside the energy and the time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GridUse {
+    /// Of scratch memory.
+    pub peak_bytes: u64,
+    /// Those that hold data.
+    pub tiles: usize,
+    /// Those that issue instructions.
+    pub processors: usize,
 }
 
 /// Fetches of one instruction of a schedule's text, against 1 for a line of a trace or a loop iteration.
 const FETCH_PER_INSTRUCTION: usize = 4;
 
+/// Sums in closed form, so that its time does not follow the number of instructions.
 pub fn score(subject: &Subject, model: Model) -> Result<Score> {
     match subject {
         Subject::Program(program) => score_program(program, model),
@@ -70,6 +92,7 @@ pub fn counts(subject: &Subject) -> Result<Counts> {
     }
 }
 
+#[doc(hidden)]
 pub fn count_program(program: &Program) -> Result<Counts> {
     struct Ignore;
     impl Sink for Ignore {
@@ -176,10 +199,12 @@ impl Score {
         total
     }
 
+    /// Without fetch, in the machine's unit.
     pub fn energy(&self) -> IBig {
         self.cost().energy
     }
 
+    /// Each word of `recv`, `send` and `skip` is one.
     pub fn instructions(&self) -> IBig {
         self.counts.instructions()
     }
@@ -189,9 +214,13 @@ impl Score {
         !self.counts.selections.is_zero()
     }
 
-    /// On the grid, the processors that issue instructions.
-    pub fn processors(&self) -> usize {
-        grid::processors(&self.counts.input_words().max(self.counts.output_words()))
+    /// How much of the grid it takes. None on another machine.
+    pub fn grid_use(&self) -> Option<GridUse> {
+        (self.model == Model::Grid).then(|| GridUse {
+            peak_bytes: grid::peak_bytes(self.top_address),
+            tiles: grid::tiles_used(self.top_address),
+            processors: grid::processors(&self.counts.input_words().max(self.counts.output_words())),
+        })
     }
 }
 

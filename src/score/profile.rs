@@ -14,9 +14,11 @@ use rustc_hash::FxHashMap;
 /// Neighbouring addresses of one price: a ring around the core, or on the grid a ring within one tile.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Band {
+    /// The band begins after the last address of a lower price.
     pub last_address: u64,
     /// Those that the machine charges for.
     pub accesses: IBig,
+    /// Of those accesses.
     pub energy: IBig,
 }
 

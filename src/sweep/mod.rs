@@ -6,51 +6,71 @@ pub use range::Range;
 
 use crate::backend::Progress;
 use crate::floor::{Floor, Floors};
-use crate::judge::Entry;
-use crate::{IBig, Model, Source};
+use crate::{Entry, IBig, Model, Terms};
 use rayon::prelude::*;
 use rung_lang::{Cause, Result, Settings};
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// The result of a sweep.
 pub struct Sweep {
+    /// The parameter and its values.
     pub range: Range,
+    /// The machine of every energy.
     pub model: Model,
+    /// In the order of the entries.
     pub series: Vec<Series>,
 }
 
+/// One schedule's scores.
 pub struct Series {
+    /// The entry's, with a number if another has the same.
     pub name: String,
     /// One for each value of the range: an error where the schedule is not valid.
     pub points: Vec<Result<Point>>,
 }
 
+/// One schedule at one value.
 pub struct Point {
+    /// Without fetch.
     pub energy: IBig,
+    /// As a score counts them.
     pub instructions: IBig,
+    /// If one can be established.
     pub floor: Option<Floor>,
 }
 
 /// One series becomes cheaper than another. All four are positions, in the series or in the range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Crossover {
+    /// The series that takes the lead.
     pub cheaper: usize,
+    /// The series that loses it.
     pub dearer: usize,
     /// The last value at which it was the other way round.
     pub before: usize,
+    /// The first value at which it leads.
     pub from: usize,
+}
+
+/// Opens a schedule to be swept. It need not be valid at its own defaults, if it is at some value of the range.
+pub fn open(path: &Path, settings: &Settings, range: &Range) -> Result<Entry> {
+    let at = |value| Terms { settings: settings.clone().with(&range.parameter, value), ..Terms::default() };
+    let retry = |error| range.values.iter().find_map(|value| Entry::open(path, at(value)).ok()).ok_or(error);
+    Entry::open(path, Terms::default()).or_else(retry)
 }
 
 /// Each of `settings` goes to the schedules that have the parameter. A schedule that is valid nowhere is an error.
 pub fn sweep(entries: &[Entry], settings: &Settings, range: Range, model: Model, progress: &Progress) -> Result<Sweep> {
     let over = &range.parameter;
-    if let Some(entry) = entries.iter().find(|entry| !declares(entry, over)) {
+    if let Some(entry) = entries.iter().find(|entry| !entry.source.declares(over)) {
         return Err(Cause::Usage.error(format!("{} has no parameter `{over}` to sweep", entry.file.display())));
     }
     for (name, _) in &settings.values {
         if name == over {
             return Err(Cause::Usage.error(format!("`{name}` is both set and swept")).hint("leave out its `-p`"));
         }
-        if !entries.iter().any(|entry| declares(entry, name)) {
+        if !entries.iter().any(|entry| entry.source.declares(name)) {
             return Err(Cause::Usage.error(format!("none of the schedules has a parameter `{name}`")));
         }
     }
@@ -65,10 +85,6 @@ pub fn sweep(entries: &[Entry], settings: &Settings, range: Range, model: Model,
     Ok(Sweep { series: entries.iter().map(series).collect::<Result<_>>()?, range, model })
 }
 
-fn declares(entry: &Entry, name: &str) -> bool {
-    matches!(&entry.source, Source::Schedule(schedule) if schedule.parameter_names().any(|own| own == name))
-}
-
 /// Entries of one name are told apart by their position.
 fn name(entry: &Entry, entries: &[Entry]) -> String {
     let namesakes: Vec<_> = entries.iter().filter(|other| other.name == entry.name).collect();
@@ -78,7 +94,7 @@ fn name(entry: &Entry, entries: &[Entry]) -> String {
 
 fn points(entry: &Entry, given: &Settings, range: &Range, model: Model, progress: &Progress) -> Vec<Result<Point>> {
     let mut fixed = entry.settings.clone();
-    fixed.values.extend(given.values.iter().filter(|(name, _)| declares(entry, name)).cloned());
+    fixed.values.extend(given.values.iter().filter(|(name, _)| entry.source.declares(name)).cloned());
     fixed.values.retain(|(name, _)| *name != range.parameter);
     let at_any_n = Floors::new(&entry.source, &fixed);
     let point = |value: &i64| {
@@ -112,6 +128,7 @@ impl Sweep {
         crossovers
     }
 
+    /// In one sentence.
     pub fn describe(&self, crossover: &Crossover) -> String {
         let [cheaper, dearer] = [crossover.cheaper, crossover.dearer].map(|at| &self.series[at].name);
         let [before, from] = [crossover.before, crossover.from].map(|at| self.range.values[at]);

@@ -4,8 +4,10 @@ use crate::limits;
 use rung_lang::{Cause, Diagnostic, Result};
 use std::str::FromStr;
 
+/// Parsed from text such as `n=16..8192*2`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Range {
+    /// Its name.
     pub parameter: String,
     /// Ascending.
     pub values: Vec<i64>,

@@ -8,26 +8,35 @@ use std::fmt;
 /// A least accuracy. A harder band of a task is the greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Band {
+    /// Of the answers, that must be correct.
     pub percent: u8,
     /// It is named by the error that it allows.
     by_error: bool,
 }
 
+/// How many answers were right.
 #[derive(Clone, Debug, Default)]
 pub struct Accuracy {
+    /// Over all draws or instances.
     pub correct: u64,
+    /// The answers asked for.
     pub total: u64,
     /// Each draw of an MNIST tier. Tasks with thousands of small instances list none.
     pub draws: Vec<Draw>,
 }
 
+/// One run of an MNIST tier.
 #[derive(Clone, Debug)]
 pub struct Draw {
     /// The official split has none.
     pub seed: Option<u64>,
+    /// The labels that were right.
     pub correct: u64,
+    /// The test images.
     pub total: u64,
+    /// Of the input words.
     pub tape_sha256: String,
+    /// Of the output words.
     pub labels_sha256: String,
 }
 
@@ -64,12 +73,14 @@ impl Band {
         (u128::from(total) * u128::from(self.percent)).div_ceil(100) as u64
     }
 
+    /// Compared in integers, without rounding.
     pub fn is_met(self, correct: u64, total: u64) -> bool {
         total > 0 && correct >= self.needed(total)
     }
 }
 
 impl Accuracy {
+    /// From 0 to 100.
     pub fn percent(&self) -> f64 {
         100.0 * self.correct as f64 / self.total as f64
     }

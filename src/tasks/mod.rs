@@ -7,6 +7,7 @@ pub mod mnist;
 mod random;
 mod seeds;
 mod sort;
+#[doc(hidden)]
 pub mod sparse;
 mod trial;
 
@@ -21,17 +22,25 @@ use mnist::Tier;
 use rung_lang::{Cause, Program, Result, Word};
 use sparse::Rule;
 
+/// What a program must compute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Task {
+    /// The product of two square matrices.
     Matmul,
+    /// Its inputs in ascending order.
     Sort,
+    /// The discrete Fourier transform.
     Fft,
+    /// Labels for test images, learned from labelled ones.
     Mnist(Tier),
+    /// The same from four examples of each digit, under labels that change.
     Episodes,
+    /// The secret bits from which the labels of some rows were made.
     Sparse(Rule),
 }
 
 impl Task {
+    /// Every task.
     pub const ALL: [Task; 10] = [
         Task::Matmul,
         Task::Sort,
@@ -45,6 +54,7 @@ impl Task {
         Task::Sparse(Rule::And),
     ];
 
+    /// As `--task` takes it.
     pub fn name(self) -> &'static str {
         match self {
             Task::Matmul => "matmul",

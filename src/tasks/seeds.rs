@@ -14,6 +14,7 @@ impl Seeds {
         Seeds((first..first + count).collect())
     }
 
+    /// In the order given.
     pub fn all(&self) -> &[u64] {
         &self.0
     }

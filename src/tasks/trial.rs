@@ -31,13 +31,17 @@ pub(crate) struct Trial<'a> {
 /// What has been established so far. It is kept when a later check fails.
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
+    /// Of the task, by name.
     pub sizes: Vec<(&'static str, u64)>,
     /// Those that the program has come through.
     pub checks: Vec<Check>,
+    /// None if nothing was drawn.
     pub seeds: Option<Seeds>,
+    /// For a task with bands.
     pub accuracy: Option<Accuracy>,
     /// Why the result is only a pilot, which no board ranks.
     pub pilot: Option<String>,
+    /// Remarks that do not change the verdict.
     pub notes: Vec<String>,
     /// The name and SHA-256 of each data file used.
     pub data: Vec<(&'static str, &'static str)>,
@@ -45,10 +49,14 @@ pub struct Findings {
     pub backend: Option<Backend>,
 }
 
+/// One test that a program has passed.
 #[derive(Clone, Debug)]
 pub struct Check {
+    /// Such as `exact` or `random`.
     pub method: &'static str,
+    /// At which it was made.
     pub sizes: Vec<(&'static str, u64)>,
+    /// For people.
     pub text: String,
 }
 

@@ -8,7 +8,7 @@ pub use placement::Pin;
 
 use crate::backend::Progress;
 use crate::imports::Imports;
-use crate::judge::{self, Entry};
+use crate::judge::Entry;
 use crate::tasks::{Random, Task};
 use crate::{IBig, Model, Score, Source, Subject};
 use parameters::Space;
@@ -22,9 +22,12 @@ use std::time::{Duration, Instant};
 /// A longer program is not run to see that its new parameters still solve its task.
 const JUDGED_INSTRUCTIONS: u64 = 100_000_000;
 
+/// What to search, and for how long.
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// The machine whose energy is minimised.
     pub model: Model,
+    /// With the budget, it fixes the course of the search.
     pub seed: u64,
     /// Candidates to try.
     pub budget: u64,
@@ -32,23 +35,31 @@ pub struct Options {
     pub time: Duration,
     /// Parameters that keep their values, though they have a range.
     pub fixed: Vec<String>,
+    /// Whether to search the buffers' addresses too.
     pub placement: bool,
 }
 
+/// The best that a search found.
 pub struct Tuned {
     /// At the best parameters, without the pins.
     pub entry: Entry,
+    /// The declarations to change.
     pub pins: Vec<Pin>,
     /// The schedule with its pins.
     pub text: String,
+    /// Before the search.
     pub start: Score,
     /// With the best parameters alone.
     pub unpinned: Score,
+    /// With the pins too.
     pub best: Score,
     /// Whether the best parameters were seen to solve the task.
     pub judged: bool,
+    /// Candidates, valid or not.
     pub tried: u64,
+    /// Those that passed the checks.
     pub valid: u64,
+    /// Whether time ran out before the budget did.
     pub timed_out: bool,
 }
 
@@ -63,7 +74,7 @@ pub fn tune(mut entry: Entry, options: &Options, progress: &Progress) -> Result<
     let mut search = Search { random: Random::new(options.seed), progress, tried: 0, valid: 0, timed_out: false };
     let judged = !space.is_empty() && goal.can_be_judged();
     if judged {
-        let verdict = judge::judge(&entry, &Default::default(), &Progress::default())?;
+        let verdict = entry.judge()?;
         verdict.failure.map_or(Ok(()), Err)?;
         entry.band = verdict.band;
     }
@@ -123,8 +134,7 @@ fn reparsed(entry: &Entry, text: String) -> Result<Source> {
 
 /// Gives the entry the first settings that solve its task, if any do.
 fn adopt_first(entry: &mut Entry, ranked: Vec<Settings>, goal: &Goal, judged: bool) -> Result<()> {
-    let passes =
-        |entry: &Entry| judge::judge(entry, &Default::default(), &Progress::default()).is_ok_and(|it| it.passed());
+    let passes = |entry: &Entry| entry.judge().is_ok_and(|it| it.passed());
     for (is_candidate, settings) in ranked.into_iter().map(|one| (true, one)).chain([(false, entry.settings.clone())]) {
         entry.subject = entry.source.load(&settings, None)?;
         entry.settings = settings;

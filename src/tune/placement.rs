@@ -20,8 +20,11 @@ const MOVED: usize = 200;
 /// A declaration as it is written, and as it is with its pin.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pin {
+    /// In the schedule's own file, from 1.
     pub line: usize,
+    /// As it is written.
     pub old: String,
+    /// With its address.
     pub new: String,
 }
 

@@ -23,7 +23,7 @@ fn read(path: &str) -> String {
 }
 
 fn open(name: &str) -> (Entry, Score) {
-    let entry = Entry::open(&repository(&format!("schedules/mnist/{name}.yaml")), Terms::default()).unwrap();
+    let entry = Entry::open(repository(&format!("schedules/mnist/{name}.yaml")), Terms::default()).unwrap();
     let score = rung::score(&entry.subject, Model::Grid).unwrap();
     (entry, score)
 }

@@ -11,7 +11,7 @@ const MULTILEVEL: &str = "schedules/matmul/multilevel.rung";
 
 fn open(path: &str, settings: &[(&str, i64)]) -> Entry {
     let settings = settings.iter().fold(Settings::default(), |all, (name, value)| all.with(name, value));
-    Entry::open(&repository(path), Terms { settings, ..Terms::default() }).unwrap()
+    Entry::open(repository(path), Terms { settings, ..Terms::default() }).unwrap()
 }
 
 fn example(name: &str, settings: &[(&str, i64)]) -> Entry {
@@ -62,7 +62,7 @@ fn every_published_product_lies_above_the_bound_at_every_radius() {
     rows.retain(|row| row["problem"].starts_with("matmul"));
     assert_eq!(rows.len(), 21);
     for row in rows {
-        let entry = Entry::open(&folder.join(&row["file"]), Terms::default()).unwrap();
+        let entry = Entry::open(folder.join(&row["file"]), Terms::default()).unwrap();
         let n = row["outputs"].parse::<u64>().unwrap().isqrt();
         assert_eq!(class(&entry), Some(Class::Classical { n }), "{}", row["file"]);
         assert_above_the_bound_at_every_radius(&entry);
@@ -137,14 +137,14 @@ fn the_multilevel_product_stays_near_the_floor() {
 #[test]
 fn the_multilevel_product_is_correct_at_any_size() {
     for n in [1, 2, 3, 13, 27, 45, 100, 1024] {
-        let verdict = judged(Entry::open(&repository(MULTILEVEL), terms("matmul", &[("n", n)])));
+        let verdict = judged(Entry::open(repository(MULTILEVEL), terms("matmul", &[("n", n)])));
         assert!(verdict.passed(), "n = {n}: {:?}", verdict.failure);
     }
     // Every level, each with ragged pieces, at a size that can be proved.
     let spans: Vec<_> = (1..=11).map(|level| (format!("span{level}"), 2 + level)).collect();
     let mut settings: Vec<_> = spans.iter().map(|(name, span)| (name.as_str(), *span)).collect();
     settings.extend([("n", 29), ("levels", 12)]);
-    assert!(judged(Entry::open(&repository(MULTILEVEL), terms("matmul", &settings))).passed());
+    assert!(judged(Entry::open(repository(MULTILEVEL), terms("matmul", &settings))).passed());
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod formulas;
 mod generator;
 mod help;
 mod interpreter;
+mod library;
 mod loops;
 mod mnist;
 mod modes;

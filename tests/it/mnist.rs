@@ -43,7 +43,7 @@ fn published_learners_give_the_published_labels_on_every_back_end() {
         [("mnist_small", 7_474, "67.95 ± 1.64%", "67%"), ("mnist_medium", 105_130, "95.57 ± 0.17%", "5% error")];
     for (task, correct, spread, band) in expected {
         let rows: Vec<_> = rows.iter().filter(|row| row["task"] == task).collect();
-        let entry = Entry::open(&entries.join(&rows[0]["program"]), crate::tasks::terms(task, &[])).unwrap();
+        let entry = Entry::open(entries.join(&rows[0]["program"]), crate::tasks::terms(task, &[])).unwrap();
         for backend in Backend::on_host() {
             let data = Data { folder: Some(data.clone()), ..Data::default() };
             let options = Options { backend: Some(*backend), data, model: None };

@@ -52,7 +52,7 @@ fn the_published_products_pass_at_their_published_cost() {
     let products: Vec<_> = rows.iter().filter(|row| row["file"].starts_with("matmul/")).collect();
     assert_eq!(products.len(), 21);
     for row in products {
-        let verdict = judged(Entry::open(&folder.join(&row["file"]), terms("matmul", &[])));
+        let verdict = judged(Entry::open(folder.join(&row["file"]), terms("matmul", &[])));
         assert_eq!(verdict.cost().to_string(), row["cost"]);
         assert_eq!(checks(verdict), [("exact", if row["inputs"] == "32" { 4 } else { 16 })]);
     }

@@ -23,7 +23,7 @@ pub fn fetch(file @ (name, _): &DataFile, mirror: Option<&str>, cache: &Path) ->
         let fetched = get(&url).map_err(|error| Cause::Usage.error(format!("{url}: {error}")));
         match fetched.and_then(|(packed, bytes)| Ok((packed, verify(bytes, &url, file)?))) {
             Ok((packed, bytes)) => {
-                std::fs::create_dir_all(cache).map_err(|error| files::failure("create", cache, &error))?;
+                files::create_folder(cache)?;
                 let path = cache.join(format!("{name}.gz"));
                 files::write_atomically(&path, |out| out.write_all(&packed).map_err(files::write_failure))?;
                 return Ok(bytes);

@@ -2,6 +2,7 @@
 
 mod data;
 mod download;
+#[doc(hidden)]
 pub mod episodes;
 mod resize;
 
@@ -14,10 +15,14 @@ use crate::hash;
 use data::{SIDE, Split};
 use rung_lang::{Cause, Result};
 
+/// A size of the MNIST task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
+    /// 1,000 training and 1,000 test images of 3 × 3.
     Small,
+    /// 10,000 and 10,000 of 9 × 9.
     Medium,
+    /// The official 60,000 and 10,000 of 28 × 28.
     Original,
 }
 
@@ -49,6 +54,7 @@ enum Rest {
 }
 
 impl Draws {
+    /// Reads and verifies the files.
     pub fn new(tier: Tier, data: &Data) -> Result<Draws> {
         let training = data.split(&data::TRAINING)?;
         let rest = match tier {

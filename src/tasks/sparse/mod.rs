@@ -5,7 +5,6 @@ mod unique;
 use super::Accuracy;
 use super::random::Random;
 use super::trial::{Trial, plural, wrong};
-use crate::Subject;
 use rung_lang::number::Number;
 use rung_lang::program::Setting;
 use rung_lang::{Cause, Result};
@@ -93,9 +92,13 @@ pub(super) fn try_out(rule: Rule, trial: &mut Trial) -> Result<()> {
 /// `n` and `m` follow from the counts of words, but `k` must be said.
 fn sizes(trial: &Trial) -> Result<Sizes> {
     let said = |name: &str| {
-        let parameters =
-            if let Subject::Program(program) = &trial.entry.subject { &program.parameters[..] } else { &[] };
-        let own = parameters.iter().rfind(|parameter| &*parameter.name == name).map(|parameter| &parameter.value);
+        let own = trial
+            .entry
+            .subject
+            .parameters()
+            .iter()
+            .rfind(|parameter| &*parameter.name == name)
+            .map(|parameter| &parameter.value);
         let own =
             own.and_then(|value| if let Setting::Number(Number::Int(value)) = value { Some(*value) } else { None });
         trial.entry.sizes.iter().rfind(|(size, _)| size == name).map(|(_, value)| *value).or(own)

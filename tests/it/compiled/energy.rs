@@ -126,7 +126,7 @@ fn a_faulty_card_gives_no_figure() {
 
 #[test]
 fn only_an_a100_fills_the_reports_a100_columns() {
-    let entry = Entry::open(&common::repository("schedules/examples/naive.rung"), Default::default()).unwrap();
+    let entry = Entry::open(common::repository("schedules/examples/naive.rung"), Default::default()).unwrap();
     let cards = [(A100, "1200 mJ | 12 ms"), ("NVIDIA H100 80GB HBM3", "— | —"), ("NVIDIA RTX A1000", "— | —")];
     for (name, columns) in cards {
         let mut verdict = judge::judge(&entry, &Default::default(), &Default::default()).unwrap();

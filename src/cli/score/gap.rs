@@ -1,6 +1,6 @@
 //! Presents the gap to the floor, with radii taken together in octaves.
 
-use super::output::{grouped, table};
+use crate::cli::output::{grouped, table};
 use rung::IBig;
 use rung::figures::ratio;
 use rung::floor::Gap;

@@ -1,0 +1,72 @@
+//! Tries the closed form against the expander, and the back ends against the reference interpreter.
+
+use crate::backend::{self, Agreement, Backend};
+use crate::figures::grouped;
+use crate::score::{Comparison, compare, small_instances};
+use crate::{Entry, Model, Score, Source, Subject, limits};
+use rung_lang::program::Parameter;
+use rung_lang::{Cause, Result};
+
+/// Steps that take a few seconds to expand. A smaller instance is given a tenth of them.
+const QUICK_STEPS: u64 = 100_000_000;
+
+/// What to compare.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Without one, the entry's own.
+    pub model: Option<Model>,
+    /// Expand the program as given, however long that takes.
+    pub full: bool,
+    /// Without one, those that need no GPU.
+    pub backend: Option<Backend>,
+}
+
+/// What was compared, all of which agreed.
+pub struct Checked {
+    /// Of the program as given.
+    pub score: Score,
+    /// Whether that program was expanded, and not smaller instances of it.
+    pub full_size: bool,
+    /// Largest first.
+    pub compared: Vec<Compared>,
+}
+
+/// One instance of the program.
+pub struct Compared {
+    /// Each with its value in this instance.
+    pub parameters: Vec<Parameter>,
+    /// Of the closed form with the expander.
+    pub comparison: Comparison,
+    /// Of the back ends with the reference interpreter.
+    pub agreement: Agreement,
+}
+
+/// A disagreement is an error whose cause is `Mismatch`.
+pub fn check(entry: &Entry, options: Options) -> Result<Checked> {
+    let model = options.model.unwrap_or(entry.model());
+    let score = crate::score(&entry.subject, model)?;
+    let steps = score.counts.expansion_steps();
+    let smaller: Vec<_> = match &entry.source {
+        Source::Schedule(schedule) if !options.full && steps > QUICK_STEPS.into() => {
+            let instances = small_instances(schedule, &entry.settings, QUICK_STEPS / 10);
+            instances.into_iter().map(|instance| Subject::Program(instance.program)).collect()
+        }
+        _ => Vec::new(),
+    };
+    let full_size = smaller.is_empty();
+    if full_size {
+        limits::allow_expansion(&steps)?;
+        if !options.full && steps > (10 * QUICK_STEPS).into() {
+            let message =
+                format!("the program takes {} steps to expand, and no smaller instance is valid", grouped(&steps));
+            return Err(Cause::Limit.error(message).hint("give smaller parameters with `-p`, or wait for `--full`"));
+        }
+    }
+    let one = |subject: &Subject| {
+        let comparison = compare(&*subject.program()?, model)?;
+        let agreement = backend::compare(subject, options.backend)?;
+        Ok(Compared { parameters: subject.parameters().to_vec(), comparison, agreement })
+    };
+    let subjects = if full_size { std::slice::from_ref(&entry.subject) } else { &smaller };
+    Ok(Checked { score, full_size, compared: subjects.iter().map(one).collect::<Result<_>>()? })
+}

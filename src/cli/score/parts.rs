@@ -1,0 +1,63 @@
+//! Presents a score's split by line, buffer or procedure.
+
+use super::totals::{cost_json, share};
+use crate::cli::output::{grouped, joined, table};
+use rung::score::{Part, Region};
+use rung::{IBig, Model, escape};
+use serde_json::{Value, json};
+
+pub fn json(parts: &[Part], model: Model) -> Value {
+    let region = |region: &Region| {
+        let fields = json!({
+            "buffer": region.buffer,
+            "first_address": region.addresses.low.to_string(),
+            "last_address": region.addresses.high.to_string(),
+            "reads": region.reads.to_string(),
+            "writes": region.writes.to_string(),
+        });
+        joined([fields, cost_json(&region.cost, model)])
+    };
+    let part = |part: &Part| {
+        let (file, line) = part.place.clone().unzip();
+        let counts = json!({
+            "instructions": part.instructions.to_string(),
+            "reads": part.regions.iter().map(|region| &region.reads).sum::<IBig>().to_string(),
+            "writes": part.regions.iter().map(|region| &region.writes).sum::<IBig>().to_string(),
+            "regions": part.regions.iter().map(region).collect::<Value>(),
+        });
+        joined([json!({ "name": part.name, "file": file, "line": line }), cost_json(&part.cost, model), counts])
+    };
+    parts.iter().map(part).collect()
+}
+
+pub fn text(parts: &[Part], total: &IBig) -> String {
+    let row = |energy: Option<&IBig>, region: Option<&Region>, name: String| {
+        let [energy, share] = energy.map(|energy| [grouped(energy), share(energy, total)]).unwrap_or_default();
+        let [reads, writes, addresses] = region.map(accesses).unwrap_or_default();
+        [energy, share, reads, writes, addresses, name]
+    };
+    let mut rows = vec![["energy", "share", "reads", "writes", "addresses", ""].map(String::from)];
+    for part in parts {
+        match &part.regions[..] {
+            [only] if only.buffer == part.name => rows.push(row(Some(&part.cost.energy), Some(only), title(part))),
+            regions => {
+                rows.push(row(Some(&part.cost.energy), None, title(part)));
+                let name = |region: &Region| format!("    {}: {}", region.buffer, grouped(&region.cost.energy));
+                rows.extend(regions.iter().map(|region| row(None, Some(region), name(region))));
+            }
+        }
+    }
+    rows.push(row(Some(total), None, "total".to_owned()));
+    table(">>>>><", rows)
+}
+
+fn accesses(Region { reads, writes, addresses, .. }: &Region) -> [String; 3] {
+    let (low, high) = (addresses.low, addresses.high);
+    [grouped(reads), grouped(writes), if low == high { low.to_string() } else { format!("{low} to {high}") }]
+}
+
+fn title(part: &Part) -> String {
+    let place =
+        |(file, line): &(String, usize)| format!("{}:{line}  ", file.rsplit(['/', '\\']).next().unwrap_or(file));
+    escape::line(&(part.place.as_ref().map(place).unwrap_or_default() + &part.name))
+}
