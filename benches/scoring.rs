@@ -68,10 +68,7 @@ fn case(name: &str, path: &Path, parameters: &str, model: Model) -> [Duration; 2
     let assignments: Vec<_> = parameters.split_whitespace().collect();
     let pairs = assignments.iter().filter_map(|assignment| assignment.split_once('='));
     let settings = pairs.fold(Settings::default(), |settings, (name, value)| settings.with(name, value));
-    let library = time(|| match path.extension().is_some_and(|ending| ending == "ir") {
-        true => rung::trace::score_file(path, None, model).unwrap(),
-        false => rung::score(&Source::open(path).unwrap().load(&settings, None).unwrap(), model).unwrap(),
-    });
+    let library = time(|| rung::score(&Source::stream(path).unwrap().load(&settings, None).unwrap(), model).unwrap());
     let mut arguments = vec!["score", path.to_str().unwrap(), "--model", model.name()];
     arguments.extend(assignments.iter().flat_map(|assignment| ["-p", assignment]));
     let rung = env!("CARGO_BIN_EXE_rung");

@@ -63,7 +63,7 @@ pub fn check(entry: &Entry, options: Options) -> Result<Checked> {
         }
     }
     let one = |subject: &Subject| {
-        let comparison = compare(&*subject.program()?, model)?;
+        let comparison = compare(&*subject.long_program()?, model)?;
         let agreement = backend::compare(subject, options.backend)?;
         Ok(Compared { parameters: subject.parameters().to_vec(), comparison, agreement })
     };

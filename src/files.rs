@@ -6,53 +6,108 @@ use rung_lang::{Cause, Diagnostic, Result};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::Path;
+use std::str::Utf8Error;
+
+/// Once an archive has given this much, it is measured before any more of it is kept or parsed.
+const UNMEASURED_BYTES: u64 = 1 << 28;
 
 /// The bytes of a file, unpacked if it is gzipped. The path `-` is standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let size = path.metadata().map_or(0, |file| file.len());
-    if size > limits::FILE_BYTES {
-        return Err(too_large(path));
-    }
+    read_at_most(path, limits::FILE_BYTES)
+}
+
+pub fn read_at_most(path: &Path, most: u64) -> Result<Vec<u8>> {
+    let mut file = Reader::open(path, most)?;
     // Room that is never touched costs nothing, and growing into it by copies would touch twice the memory.
-    let is_packed = path.extension().is_some_and(|ending| ending == "gz");
-    let mut bytes = Vec::with_capacity(if is_packed { (size * 64).min(1 << 26) } else { size } as usize);
-    open(path)?.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| read_failure(path, &error))?;
-    if bytes.len() as u64 > limits::FILE_BYTES { Err(too_large(path)) } else { Ok(bytes) }
-}
-
-/// The same bytes, as a stream.
-pub fn open(path: &Path) -> Result<Box<dyn Read>> {
-    let failed = |error| read_failure(path, &error);
-    let source: Box<dyn Read> =
-        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
-    let mut source = BufReader::new(source);
-    let is_packed = source.fill_buf().map_err(failed)?.starts_with(&[0x1f, 0x8b]);
-    Ok(if is_packed { Box::new(MultiGzDecoder::new(source)) } else { Box::new(source) })
-}
-
-pub(crate) fn too_large(path: &Path) -> Diagnostic {
-    Cause::Limit.error(format!("{} holds more than {} bytes", path.display(), limits::FILE_BYTES))
-}
-
-/// An error that is not the system's comes from unpacking, so the fault is in the file.
-pub fn read_failure(path: &Path, error: &io::Error) -> Diagnostic {
-    match error.raw_os_error() {
-        Some(_) => failure("read", path, error),
-        None => Cause::Syntax.error(format!("cannot unpack {}: {error}", path.display())),
+    let mut bytes = Vec::with_capacity(file.size.unwrap_or((file.stored * 64).min(most).min(1 << 26)) as usize);
+    while file.append(&mut bytes, UNMEASURED_BYTES)? > 0 {
+        bytes.reserve_exact(file.size.unwrap_or(0).saturating_sub(bytes.len() as u64) as usize);
     }
+    Ok(bytes)
 }
 
 /// The text of a file, without a byte-order mark.
-pub fn read_text(path: &Path) -> Result<String> {
-    let mut text = String::from_utf8(read(path)?).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = 1 + memchr::memchr_iter(b'\n', valid).count();
-        Cause::Syntax.error(format!("{}:{line} is not UTF-8 text", path.display())).hint("save the file as UTF-8")
-    })?;
+pub fn read_text(path: &Path, most: u64) -> Result<String> {
+    let bytes = read_at_most(path, most)?;
+    let mut text = String::from_utf8(bytes).map_err(|error| not_text(path, error.as_bytes(), error.utf8_error()))?;
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
     Ok(text)
+}
+
+/// A file's name without `.gz`, in either case.
+pub(crate) fn unpacked_name(name: &str) -> &str {
+    name.rsplit_once('.').filter(|(_, ending)| ending.eq_ignore_ascii_case("gz")).map_or(name, |(rest, _)| rest)
+}
+
+pub(crate) fn not_text(path: &Path, bytes: &[u8], error: Utf8Error) -> Diagnostic {
+    let message = match bytes {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => format!("{} is UTF-16, not UTF-8 text", path.display()),
+        _ => {
+            let line = 1 + memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count();
+            format!("{}:{line} is not UTF-8 text", path.display())
+        }
+    };
+    Cause::Syntax.error(message).hint("save the file as UTF-8")
+}
+
+/// A file that is read in parts, unpacked if it is gzipped, and refused if it is too long.
+pub(crate) struct Reader<'a> {
+    path: &'a Path,
+    bytes: Box<dyn Read>,
+    most: u64,
+    taken: u64,
+    /// Bytes on disk. A pipe has none.
+    stored: u64,
+    /// Bytes once unpacked, where that is known.
+    size: Option<u64>,
+}
+
+impl Reader<'_> {
+    pub fn open(path: &Path, most: u64) -> Result<Reader<'_>> {
+        let failed = |error| failure("read", path, &error);
+        let (source, stored): (Box<dyn Read>, _) = match path == Path::new("-") {
+            true => (Box::new(io::stdin()), 0),
+            false => (Box::new(File::open(path).map_err(failed)?), path.metadata().map_err(failed)?.len()),
+        };
+        let mut source = BufReader::new(source);
+        let is_packed = source.fill_buf().map_err(failed)?.starts_with(&[0x1f, 0x8b]);
+        let bytes: Box<dyn Read> = if is_packed { Box::new(MultiGzDecoder::new(source)) } else { Box::new(source) };
+        let file = Reader { path, bytes, most, taken: 0, stored, size: (!is_packed).then_some(stored) };
+        file.allow(file.size.unwrap_or(0)).map(|()| file)
+    }
+
+    /// Adds at most `count` bytes to the buffer, and says how many. None are left once that is 0.
+    pub fn append(&mut self, buffer: &mut Vec<u8>, count: u64) -> Result<usize> {
+        let added = self.part(buffer, count)?;
+        if self.taken >= UNMEASURED_BYTES && self.size.is_none() && self.stored > 0 {
+            let (mut again, mut part) = (Reader::open(self.path, self.most)?, Vec::new());
+            while again.part(&mut part, 1 << 18)? > 0 {
+                part.clear();
+            }
+            self.size = Some(again.taken);
+        }
+        Ok(added)
+    }
+
+    fn part(&mut self, buffer: &mut Vec<u8>, count: u64) -> Result<usize> {
+        let added = (&mut self.bytes).take(count.min(self.most + 1 - self.taken)).read_to_end(buffer);
+        // An error that is not the system's comes from unpacking, so the fault is in the file.
+        let added = added.map_err(|error| match error.raw_os_error() {
+            Some(_) => failure("read", self.path, &error),
+            None => Cause::Syntax.error(format!("cannot unpack {}: {error}", self.path.display())),
+        })?;
+        self.taken += added as u64;
+        self.allow(self.taken).map(|()| added)
+    }
+
+    fn allow(&self, size: u64) -> Result<()> {
+        if size <= self.most {
+            return Ok(());
+        }
+        Err(Cause::Limit.error(format!("{} holds more than {} bytes", self.path.display(), self.most)))
+    }
 }
 
 /// Replaces a file with what `write` produces, or leaves it as it was.

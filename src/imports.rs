@@ -2,7 +2,7 @@
 
 use crate::files;
 use crate::shipped::STDLIB;
-use rung_lang::{Cause, Importer, Result};
+use rung_lang::{Cause, Importer, Result, limits};
 use std::path::Path;
 
 /// Begins the names of the standard library's files.
@@ -27,7 +27,7 @@ impl Importer for Imports<'_> {
                     let error = Cause::Name.error(format!("{name} is a link that leaves the schedule's folder"));
                     return Err(error.hint("copy the file beside the schedule"));
                 }
-                return Ok(Some((name, files::read_text(&path)?)));
+                return Ok(Some((name, files::read_text(&path, limits::SOURCE_BYTES as u64)?)));
             }
         }
         Ok(standard.map(|text| (format!("{STDLIB_PREFIX}{file}"), text.to_owned())))

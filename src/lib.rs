@@ -27,6 +27,7 @@ pub mod floor;
 pub mod formula;
 mod hash;
 pub mod judge;
+mod keys;
 pub mod machine;
 pub mod plot;
 pub mod score;

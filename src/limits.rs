@@ -5,6 +5,16 @@ use rung_lang::{Cause, Result};
 
 /// Bytes in one file, once unpacked.
 pub const FILE_BYTES: u64 = 1 << 30;
+/// Bytes in one manifest.
+pub const MANIFEST_BYTES: u64 = 1 << 16;
+/// Bytes of a manifest's values, with each alias replaced by what it stands for.
+pub const MANIFEST_EXPANDED: usize = 1 << 20;
+/// Bytes in one file of MNIST, packed or not. The largest has 47 million.
+pub const DATA_BYTES: u64 = 1 << 26;
+/// Lines of a trace that is made a `Program` to be checked, or split by buffer or procedure.
+pub const TRACE_LINES: u64 = 1 << 24;
+/// Lines of a results log that hold no result.
+pub const LOG_FAULTS: usize = 100_000;
 /// Seeds in one judgement.
 pub const SEEDS: u64 = 1 << 20;
 /// Words that one run takes, and words that it gives.
@@ -31,6 +41,11 @@ pub const CANDIDATES: u64 = 10_000_000;
 pub const EXPORT_ITEMS: usize = 3_000_000;
 /// Steps of deriving one formula.
 pub const FORMULA_STEPS: u64 = 3_000_000;
+
+/// Bytes in a file of input for a run that takes so many words. It leaves room for comments and for indented JSON.
+pub fn input_bytes(words: u64) -> u64 {
+    words.saturating_mul(256).saturating_add(1 << 24).min(FILE_BYTES)
+}
 
 pub fn allow_expansion(steps: &IBig) -> Result<()> {
     allow(steps, EXPANSION, "`score` needs no expansion; for a trace, give smaller parameters with `-p`")

@@ -1,8 +1,8 @@
+mod allocator;
 mod cli;
 
-// Elaboration and scoring are dominated by small allocations.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -1,10 +1,10 @@
 //! A file in any of the three formats, and the checked program that it holds.
 
-use crate::files;
 use crate::imports::Imports;
 use crate::oracle::{self, Observer};
 use crate::tasks::Task;
-use crate::trace::Trace;
+use crate::trace::{Trace, TraceFile};
+use crate::{files, limits};
 use rung_lang::program::{Instruction, Node, Parameter, each_node};
 use rung_lang::source::Sources;
 use rung_lang::{Cause, Op, Program, Result, Schedule, Settings, Word};
@@ -18,6 +18,8 @@ pub enum Source {
     Schedule(Schedule),
     /// The text of an `.ir` file.
     Trace(Arc<Sources>),
+    /// An `.ir` file that [`Source::stream`] has left on disk.
+    LongTrace(TraceFile),
     /// The text of a loop JSON.
     Loops(Arc<Sources>),
 }
@@ -26,12 +28,12 @@ pub enum Source {
 pub enum Subject {
     /// From a schedule or a loop file.
     Program(Program),
-    /// Kept as text, which is read again on each use, since a `Program` takes twenty times the memory.
+    /// Kept as text, which is read again on each use, since a `Program` takes ten times the memory.
     Trace(Trace),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Format {
+pub(crate) enum Format {
     Schedule,
     Trace,
     Loops,
@@ -40,7 +42,19 @@ enum Format {
 impl Source {
     /// Reads a file, plain or gzipped, and a schedule's imports from beside it. `-` is standard input.
     pub fn open(path: &Path) -> Result<Source> {
-        Source::new(&path.display().to_string(), files::read_text(path)?, path.parent())
+        let name = path.display().to_string();
+        let is_schedule = Format::named(&name) == Some(Format::Schedule);
+        let most = if is_schedule { rung_lang::limits::SOURCE_BYTES as u64 } else { limits::FILE_BYTES };
+        Source::new(&name, files::read_text(path, most)?, path.parent())
+    }
+
+    /// The same, except that a long trace stays on disk and is read again on each use. Memory then follows its
+    /// addresses and not its length.
+    pub fn stream(path: &Path) -> Result<Source> {
+        match TraceFile::if_long(path).filter(|_| Format::named(&path.to_string_lossy()) == Some(Format::Trace)) {
+            Some(file) => Ok(Source::LongTrace(file)),
+            None => Source::open(path),
+        }
     }
 
     /// `name` appears in messages, and its ending gives the format. Imports come from the standard library alone.
@@ -49,15 +63,10 @@ impl Source {
     }
 
     fn new(name: &str, text: String, folder: Option<&Path>) -> Result<Source> {
-        let alone = |text| {
-            let mut sources = Sources::default();
-            sources.add(name, text);
-            Arc::new(sources)
-        };
         match Format::of(name, &text) {
             Format::Schedule => Schedule::parse(name, text, &Imports { folder }).map(Source::Schedule),
-            Format::Trace => Ok(Source::Trace(alone(text))),
-            Format::Loops => Ok(Source::Loops(alone(text))),
+            Format::Trace => Ok(Source::Trace(Sources::single(name, text))),
+            Format::Loops => Ok(Source::Loops(Sources::single(name, text))),
         }
     }
 
@@ -72,6 +81,7 @@ impl Source {
             (Source::Schedule(schedule), _) => Subject::Program(rung_lang::compile(schedule, settings)?),
             (_, Some((name, _))) => return Err(Cause::Usage.error(format!("this file has no parameter `{name}`"))),
             (Source::Trace(sources), None) => Subject::Trace(Trace::read(sources.clone(), word)?),
+            (Source::LongTrace(file), None) => Subject::Trace(Trace::stream(file, word)?),
             (Source::Loops(sources), None) => Subject::Program(crate::loops::import(sources)?),
         };
         if let Subject::Program(program) = &subject {
@@ -146,9 +156,18 @@ impl Subject {
 
     /// A trace is converted, unless it is too long.
     pub fn program(&self) -> Result<Cow<'_, Program>> {
+        self.program_within(rung_lang::limits::ELABORATED_SIZE as u64)
+    }
+
+    /// The same, for a use that keeps nothing for each instruction, and so can afford a longer trace.
+    pub fn long_program(&self) -> Result<Cow<'_, Program>> {
+        self.program_within(limits::TRACE_LINES)
+    }
+
+    fn program_within(&self, trace_lines: u64) -> Result<Cow<'_, Program>> {
         match self {
             Subject::Program(program) => Ok(Cow::Borrowed(program)),
-            Subject::Trace(trace) => trace.to_program().map(Cow::Owned),
+            Subject::Trace(trace) => trace.to_program(trace_lines).map(Cow::Owned),
         }
     }
 
@@ -162,13 +181,17 @@ impl Subject {
 }
 
 impl Format {
-    /// By the file's ending, or for any other name, such as that of a pipe, by how the text begins.
+    /// By the file's ending.
+    pub(crate) fn named(name: &str) -> Option<Format> {
+        let name = files::unpacked_name(name).to_ascii_lowercase();
+        let endings = [(".rung", Format::Schedule), (".ir", Format::Trace), (".json", Format::Loops)];
+        endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| format)
+    }
+
+    /// The same, or for any other name, such as that of a pipe, by how the text begins.
     fn of(name: &str, text: &str) -> Format {
-        let name = name.to_ascii_lowercase();
-        match Path::new(name.trim_end_matches(".gz")).extension().and_then(|ending| ending.to_str()) {
-            Some("rung") => Format::Schedule,
-            Some("ir") => Format::Trace,
-            Some("json") => Format::Loops,
+        match Format::named(name) {
+            Some(format) => format,
             _ if text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"')) => {
                 Format::Loops
             }

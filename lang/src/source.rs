@@ -59,6 +59,12 @@ pub struct Location<'a> {
 }
 
 impl Sources {
+    pub fn single(name: impl Into<String>, text: String) -> std::sync::Arc<Sources> {
+        let mut sources = Sources::default();
+        sources.add(name, text);
+        sources.into()
+    }
+
     pub fn add(&mut self, name: impl Into<String>, text: String) -> FileId {
         self.files.push(SourceFile { name: name.into(), text, blocks: OnceLock::new() }.into());
         FileId(self.files.len() as u32 - 1)

@@ -14,7 +14,7 @@ const MANY: usize = 8;
 
 pub fn prepare<'a>(subject: &'a Subject, word: Word) -> Result<Box<dyn Executable + 'a>> {
     let lines = match subject {
-        Subject::Trace(trace) => trace.tally.ops.iter().sum::<u64>() + trace.tally.skips,
+        Subject::Trace(trace) => trace.lines(),
         Subject::Program(_) => 0,
     };
     if lines <= SHORT_TRACE {

@@ -20,6 +20,8 @@ mod shipped;
 mod sweep;
 mod tune;
 
+pub use output::SCHEMA;
+
 use clap::{Parser, Subcommand};
 use output::Output;
 use rung::Cause;
@@ -85,6 +87,9 @@ pub fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     let output = Output { json: arguments.json };
+    // Standard output gets its buffer now, while there is memory for it.
+    drop(std::io::stdout().lock());
+    crate::allocator::WANTS_JSON.store(output.json, std::sync::atomic::Ordering::Relaxed);
     let outcome = match arguments.command {
         Command::Score(command) => command.run(output),
         Command::Check(command) => command.run(output),

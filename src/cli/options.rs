@@ -57,31 +57,27 @@ pub struct DataChoice {
     mirror: Option<String>,
 }
 
-/// Past this, a trace is faster to stream than to hold.
-const LONG_TRACE_BYTES: u64 = 4 << 20;
-
 impl Input {
-    /// Whether it is a long trace file, and no option asks for more than its price.
-    pub fn is_long_trace(&self) -> bool {
-        let is_long = self.file.metadata().is_ok_and(|file| file.len() > LONG_TRACE_BYTES);
-        let name = self.file.to_string_lossy().to_ascii_lowercase();
-        is_long
-            && name.trim_end_matches(".gz").ends_with(".ir")
-            && self.task.is_none()
-            && self.parameters.values.is_empty()
-    }
-
     pub fn load(&self) -> Result<Subject> {
-        Ok(self.entry()?.subject)
+        Ok(self.streamed()?.subject)
     }
 
     pub fn entry(&self) -> Result<Entry> {
         self.entry_with(Terms::default())
     }
 
+    /// For a command that reads a trace only in order.
+    pub fn streamed(&self) -> Result<Entry> {
+        Entry::stream(&self.file, self.terms(Terms::default())?)
+    }
+
     pub fn entry_with(&self, terms: Terms) -> Result<Entry> {
+        Entry::open(&self.file, self.terms(terms)?)
+    }
+
+    fn terms(&self, terms: Terms) -> Result<Terms> {
         let task = self.task.as_deref().map(Task::named).transpose()?;
-        Entry::open(&self.file, Terms { settings: self.parameters.settings(), word: self.word, task, ..terms })
+        Ok(Terms { settings: self.parameters.settings(), word: self.word, task, ..terms })
     }
 }
 

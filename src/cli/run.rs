@@ -41,8 +41,9 @@ impl Run {
         let subject = self.program.load()?;
         let word = subject.known_word()?;
         let coding = Coding { word, raw: self.raw };
-        let inputs = self.input.iter().map(|path| coding.read(path)).collect::<Result<Vec<_>>>()?.concat();
         let count = self.instances.map_or(1, NonZeroUsize::get);
+        let words = backend::Workload::of(&subject)?.inputs.saturating_mul(count as u64);
+        let inputs = self.input.iter().map(|path| coding.read_for(path, words)).collect::<Result<Vec<_>>>()?.concat();
         let run = |progress: &_| backend::run(&subject, word, self.backend.backend, &inputs, count, progress);
         let (cells, backend) = progress::showing(run)?;
         let shape = [count as u64, (cells.len() / count) as u64];

@@ -38,12 +38,7 @@ pub struct ScoreCommand {
 
 impl ScoreCommand {
     pub fn run(self, output: Output) -> Result<ExitCode> {
-        if self.by.is_none() && self.plot.is_none() && !self.gap && self.input.is_long_trace() {
-            let score =
-                rung::trace::score_file(&self.input.file, self.input.word, self.machine.model.unwrap_or(Model::Dally))?;
-            return output.print(|| totals::json(&score), || facts(totals::rows(&score)));
-        }
-        let entry = self.input.entry()?;
+        let entry = self.input.streamed()?;
         let (subject, model) = (&entry.subject, self.machine.model.unwrap_or(entry.model()));
         let (score, parts) = match self.by {
             Some(by) => breakdown(subject, model, by).map(|(score, parts)| (score, Some(parts)))?,

@@ -62,12 +62,29 @@ pub struct Entry {
 impl Entry {
     /// `path` is a manifest, or a program in any format.
     pub fn open(path: impl AsRef<Path>, terms: Terms) -> Result<Entry> {
-        let (path, start) = (path.as_ref(), Instant::now());
+        Entry::read(path.as_ref(), terms, Source::open)
+    }
+
+    /// The same through [`Source::stream`]. A long trace then has no hashes, and so no record or report.
+    pub fn stream(path: impl AsRef<Path>, terms: Terms) -> Result<Entry> {
+        Entry::read(path.as_ref(), terms, Source::stream)
+    }
+
+    fn read(path: &Path, terms: Terms, open: fn(&Path) -> Result<Source>) -> Result<Entry> {
+        let start = Instant::now();
         let missing = |error| shipped::hint_if_missing(path, error);
         let mut manifest =
             if Manifest::is_at(path) { Manifest::read(path).map_err(missing)? } else { Manifest::of(path) };
         manifest.name.get_or_insert_with(|| stem(path));
-        Entry::new(Source::open(&manifest.schedule).map_err(missing)?, manifest, terms, start)
+        let unquoted = manifest.may_be_private.then(|| manifest.schedule.display().to_string());
+        let entry =
+            open(&manifest.schedule).map_err(missing).and_then(|source| Entry::new(source, manifest, terms, start));
+        entry.map_err(|error| match unquoted {
+            Some(name) if error.cause == Cause::Syntax => Cause::Syntax
+                .error(format!("{name}, outside the manifest's folder, is not a program"))
+                .hint("to see why, give it in place of the manifest"),
+            _ => error,
+        })
     }
 
     /// `name` is that of a file, as for `Source::from_text`.
@@ -81,7 +98,8 @@ impl Entry {
         let kept = manifest.parameters.iter().filter(|(name, _)| settings.values.iter().all(|(set, _)| set != name));
         settings.values = kept.cloned().chain(settings.values.iter().cloned()).collect();
         let asked = terms.task.map(Ok).or(manifest.task.as_deref().map(Task::named)).transpose()?;
-        let word = terms.word.or(asked.filter(|_| matches!(source, Source::Trace(_))).map(Task::word));
+        let word =
+            terms.word.or(asked.filter(|_| matches!(source, Source::Trace(_) | Source::LongTrace(_))).map(Task::word));
         let (own, sizes) = without_sizes(&source, &settings);
         let mut subject = source.load(&own, word)?;
         asked.into_iter().for_each(|task| subject.set_task(task));
@@ -150,6 +168,7 @@ impl Entry {
     /// The name and SHA-256 of the program's file, and then of each import.
     pub fn file_hashes(&self) -> &[(String, String)] {
         self.hashes.get_or_init(|| {
+            assert!(!matches!(self.source, Source::LongTrace(_)), "an entry to be hashed comes from `Entry::open`");
             // Each parameter set has added a source of its own.
             let files = self.subject.sources().files();
             let count = files.len() - self.settings.values.len();
@@ -185,6 +204,6 @@ fn without_sizes(source: &Source, settings: &Settings) -> (Settings, Vec<(String
 
 fn stem(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let name = name.trim_end_matches(".gz");
+    let name = crate::files::unpacked_name(&name);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned()
 }

@@ -4,7 +4,7 @@
 //! of a line. The next one starts afresh, and a reader also finds a whole record that follows a fragment.
 
 use super::Record;
-use crate::files;
+use crate::{files, limits};
 use rung_lang::{Cause, Result};
 use serde::{Deserialize, Serialize};
 use std::fs::File;
@@ -64,22 +64,45 @@ pub fn read(path: &Path) -> Result<(Vec<Line>, Vec<String>)> {
         if text.is_empty() {
             continue;
         }
-        let after_fragment = || memchr::memmem::rfind_iter(text, START).take(3).find_map(|at| parse(&text[at..]).ok());
-        match parse(text).or_else(|why| after_fragment().ok_or(why)) {
-            Ok(mut line) => {
-                line.record.file = path.with_file_name(&line.record.file).display().to_string();
-                lines.push(line);
-            }
+        match records(text) {
+            Ok(found) => lines.extend(found),
             Err(why) => warnings.push(format!("{}:{number} is left out: {why}", path.display())),
         }
+        if warnings.len() > limits::LOG_FAULTS {
+            let message = format!("{} has more than {} lines that hold no result", path.display(), limits::LOG_FAULTS);
+            return Err(Cause::Limit.error(message).hint(&warnings[0]));
+        }
+    }
+    for Line { record, .. } in &mut lines {
+        record.file = path.with_file_name(&record.file).display().to_string();
     }
     match warnings.first() {
         Some(first) if lines.is_empty() && !bytes.starts_with(&START[..START.len().min(bytes.len())]) => {
-            let error = Cause::Usage.error(format!("{} is not a results log: {first}", path.display()));
+            let unreadable = str::from_utf8(&bytes).err().map(|error| files::not_text(path, &bytes, error));
+            let why = unreadable.as_ref().map_or(first, |error| &error.message);
+            let error = Cause::Usage.error(format!("{} is not a results log: {why}", path.display()));
             Err(error.hint("`rung judge --log FILE` writes one"))
         }
         _ => Ok((lines, warnings)),
     }
+}
+
+/// The whole records at the end of a line. There are several if line ends were lost, or saved as a lone CR.
+fn records(mut text: &[u8]) -> std::result::Result<Vec<Line>, String> {
+    let why = match parse(text) {
+        Ok(line) => return Ok(vec![line]),
+        Err(why) => why,
+    };
+    let last = |text: &[u8]| {
+        memchr::memmem::rfind_iter(text, START).take(3).find_map(|at| Some((at, parse(&text[at..]).ok()?)))
+    };
+    let mut found = Vec::new();
+    while let Some((start, line)) = last(text) {
+        text = &text[..start];
+        found.push(line);
+    }
+    found.reverse();
+    if found.is_empty() { Err(why) } else { Ok(found) }
 }
 
 fn parse(text: &[u8]) -> std::result::Result<Line, String> {

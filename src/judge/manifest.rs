@@ -1,17 +1,15 @@
 //! The YAML file that makes a schedule an entry.
 
-use crate::files;
-use rung_lang::source::{Sources, Span};
+use crate::source::Format;
+use crate::{files, limits};
 use rung_lang::{Cause, Result};
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use yaml_serde::{Mapping, Value};
 
 /// Rises when a key changes its meaning or goes away.
 const VERSION: &str = "1";
-const MOST_BYTES: usize = 1 << 16;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a manifest, with keys such as `schedule` and `task`")]
@@ -32,6 +30,9 @@ pub struct Manifest {
     pub seeds: Option<String>,
     #[serde(default, alias = "author", deserialize_with = "authors")]
     pub authors: Vec<String>,
+    /// Whether the file named may be just anyone's, such as a JSON file of keys. No error may then quote it.
+    #[serde(skip)]
+    pub may_be_private: bool,
 }
 
 impl Manifest {
@@ -45,22 +46,17 @@ impl Manifest {
     }
 
     pub fn read(path: &Path) -> Result<Manifest> {
-        let text = files::read_text(path)?;
-        if text.len() > MOST_BYTES {
-            return Err(
-                Cause::Limit.error(format!("the manifest {} is longer than {MOST_BYTES} bytes", path.display()))
-            );
-        }
-        let mut manifest: Manifest = yaml_serde::from_str(&text).map_err(|error| {
-            let diagnostic = Cause::Syntax.error(format!("in the manifest {}: {error}", path.display()));
-            let Some(place) = error.location().filter(|place| text.is_char_boundary(place.index())) else {
-                return diagnostic;
-            };
-            let mut sources = Sources::default();
-            let file = sources.add(path.display().to_string(), text.clone());
-            diagnostic.at(Span::new(file, place.index(), place.index())).within(&Arc::new(sources))
-        })?;
+        let text = files::read_text(path, limits::MANIFEST_BYTES)?;
+        let mut manifest: Manifest = super::yaml::parse(&path.display().to_string(), text)?;
         manifest.schedule = path.with_file_name(&manifest.schedule);
+        let folder = path.with_file_name(".").canonicalize().map_err(|error| files::failure("read", path, &error))?;
+        if let Some(outside) = manifest.schedule.canonicalize().ok().filter(|real| !real.starts_with(folder)) {
+            let Some(format) = Format::named(&outside.to_string_lossy()) else {
+                let message = format!("{} is a link that leaves the manifest's folder", manifest.schedule.display());
+                return Err(Cause::Name.error(message).hint("copy the file beside the manifest"));
+            };
+            manifest.may_be_private = format != Format::Schedule;
+        }
         Ok(manifest)
     }
 }

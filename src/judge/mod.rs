@@ -9,6 +9,7 @@ mod manifest;
 #[doc(hidden)]
 mod record;
 mod report;
+mod yaml;
 
 pub use entry::{Entry, Terms};
 #[doc(hidden)]
@@ -137,6 +138,5 @@ impl Verdict {
 
 /// Whether a file's name is that of a schedule, a trace or a loop file.
 fn is_program(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    [".rung", ".ir", ".json"].iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending))
+    crate::source::Format::named(name).is_some()
 }

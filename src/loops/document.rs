@@ -1,6 +1,6 @@
 //! The document as it is written. Names borrow from the text, which also tells where in it they stand.
 
-use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use std::borrow::Cow;
@@ -16,18 +16,73 @@ pub const FIXED: [(&str, &str); 4] = [
 #[derive(Deserialize)]
 pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
-#[derive(Deserialize)]
-pub struct Document<'a> {
-    #[serde(borrow)]
-    pub format: Text<'a>,
-    pub model_spec_commit: Text<'a>,
-    pub arithmetic: Text<'a>,
-    pub placement: Text<'a>,
-    pub regions: Vec<Region<'a>>,
-    /// Parsed one at a time, so that the memory of each serves the next.
-    pub body: Vec<&'a RawValue>,
-    #[serde(default, rename = "metadata")]
-    _metadata: IgnoredAny,
+/// The members of the document other than `body`, not yet parsed.
+pub struct Header<'a> {
+    pub fixed: [&'a RawValue; 4],
+    pub regions: &'a RawValue,
+}
+
+/// Parses a document, and gives its `body` to a seed. That may be millions of items, which are never all held.
+pub fn read<'a, S: DeserializeSeed<'a>>(text: &'a str, body: S) -> serde_json::Result<(Header<'a>, S::Value)> {
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let document = parser.deserialize_map(Members(Some(body)))?;
+    parser.end().map(|()| document)
+}
+
+struct Members<S>(Option<S>);
+
+impl<'a, S: DeserializeSeed<'a>> Visitor<'a> for Members<S> {
+    type Value = (Header<'a>, S::Value);
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("an object with `regions` and `body`")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self::Value, M::Error> {
+        let keys = [FIXED[0].0, FIXED[1].0, FIXED[2].0, FIXED[3].0, "regions"];
+        let (mut values, mut body) = ([None; 5], None);
+        while let Some(Text(key)) = map.next_key()? {
+            match keys.iter().position(|known| *known == key) {
+                Some(at) if values[at].is_some() => return Err(Error::duplicate_field(keys[at])),
+                Some(at) => values[at] = Some(map.next_value()?),
+                None if key == "body" => {
+                    body = Some(map.next_value_seed(self.0.take().ok_or_else(|| Error::duplicate_field("body"))?)?);
+                }
+                None => map.next_value::<IgnoredAny>().map(drop)?,
+            }
+        }
+        let value = |at: usize| values[at].ok_or_else(|| Error::missing_field(keys[at]));
+        let header = Header { fixed: [value(0)?, value(1)?, value(2)?, value(3)?], regions: value(4)? };
+        Ok((header, body.ok_or_else(|| Error::missing_field("body"))?))
+    }
+}
+
+/// Hands over each item of a list as it is parsed, until the function gives `false`.
+pub struct EachItem<F>(pub F);
+
+impl<'a, F: FnMut(Item<'a>) -> bool> DeserializeSeed<'a> for EachItem<F> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'a>>(self, parser: D) -> Result<(), D::Error> {
+        parser.deserialize_seq(self)
+    }
+}
+
+impl<'a, F: FnMut(Item<'a>) -> bool> Visitor<'a> for EachItem<F> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("a list of loops and instructions")
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(mut self, mut items: A) -> Result<(), A::Error> {
+        while let Some(item) = items.next_element()? {
+            if !(self.0)(item) {
+                return Err(Error::custom("an item is not valid"));
+            }
+        }
+        Ok(())
+    }
 }
 
 #[derive(Deserialize)]
@@ -77,7 +132,11 @@ impl<'de: 'a, 'a> Deserialize<'de> for Coefficients<'a> {
             }
 
             fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Coefficients)
+                let mut entries = Vec::new();
+                while let Some(entry) = map.next_entry()? {
+                    entries.push(entry);
+                }
+                Ok(Coefficients(entries))
             }
         }
         deserializer.deserialize_map(Entries)

@@ -6,7 +6,7 @@ use super::{import, proof};
 use crate::machine::Model;
 use crate::score::{Score, score_program};
 use rung_lang::affine::{Linear, Var};
-use rung_lang::source::Sources;
+use rung_lang::source::{FileId, Sources};
 use rung_lang::{Cause, Op, Program, Result};
 use serde_json::json;
 use std::fmt::{self, Write};
@@ -44,14 +44,12 @@ pub fn export(program: &Program) -> Result<Export> {
         flat.body.splice(0..0, flat.regions().map(zero).collect::<Vec<_>>());
         flat.rewrites.insert(Rewrite::Zeroed);
     }
-    let mut sources = Sources::default();
-    let file = sources.add("the export", flat.to_string());
-    let sources = std::sync::Arc::new(sources);
+    let sources = Sources::single("the export", flat.to_string());
     let score = score_program(&import(&sources)?, Model::Grid)?;
     if score.instructions() > MOST_INSTRUCTIONS.into() {
         return Err(Cause::Unsupported.error("the published scorer cannot count 2^60 instructions or more"));
     }
-    Ok(Export { text: sources.file(file).text.clone(), rewrites: flat.rewrites.into_iter().collect(), score })
+    Ok(Export { text: sources.file(FileId(0)).text.clone(), rewrites: flat.rewrites.into_iter().collect(), score })
 }
 
 impl Rewrite {

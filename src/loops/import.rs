@@ -1,13 +1,17 @@
 //! From loop JSON to a checked `Program`.
 
-use super::document::{Document, FIXED, Item, Operand, Text};
+use super::document::{self, EachItem, FIXED, Header, Item, Operand, Region, Text};
 use crate::machine::grid;
 use rung_lang::affine::{Index, Interval, Var};
 use rung_lang::program::*;
 use rung_lang::source::{FileId, Sources, Span};
+use rung_lang::traced::Int;
 use rung_lang::{Cause, Diagnostic, Op, Predicate, Result, Word};
 use rustc_hash::FxHashMap;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 use std::borrow::Cow;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub fn import(sources: &Arc<Sources>) -> Result<Program> {
@@ -19,58 +23,65 @@ pub fn import(sources: &Arc<Sources>) -> Result<Program> {
     checked().map_err(|error| error.within(sources))
 }
 
+/// Published files have their regions after the body that needs them, and passing over that takes a fifth of the time.
+/// So their place is guessed first. A wrong guess, or any fault, leads to the way that needs no guess.
 fn read(sources: &Arc<Sources>) -> Result<Program> {
     let text = &sources.file(FileId(0)).text;
-    let document: Document = parse(text, text)?;
-    let mut reader = Reader {
-        text,
-        buffers: Vec::new(),
-        regions: FxHashMap::default(),
-        loops: Vec::new(),
-        ranges: Vec::new(),
-        latest: Span::default(),
-    };
-    let fixed = [&document.format, &document.model_spec_commit, &document.arithmetic, &document.placement];
-    if let Some((found, (key, expected))) =
-        fixed.into_iter().zip(FIXED).find(|(found, (_, expected))| found.0 != *expected)
+    if let Some(guess) = last_regions(text)
+        && let Ok((header, program)) = read_body(sources, guess)
+        && std::ptr::eq(header.regions, guess)
     {
-        return Err(reader.error(Cause::Unsupported, found, format!("`{key}` must be \"{expected}\"")));
+        return check_fixed(&header, text).map(|()| program);
     }
-    let mut words = 0i64;
-    for region in &document.regions {
-        let id = BufferId(reader.buffers.len() as u32);
-        if region.words < 1 || region.name.0.is_empty() || reader.regions.insert(&region.name.0, id).is_some() {
-            return Err(reader.error(
-                Cause::Value,
-                &region.name,
-                "a region needs a name of its own and at least one word",
-            ));
-        }
-        let span = reader.span(&region.name);
-        reader.buffers.push(Buffer::packed(&region.name.0, span, words + 1, region.words));
-        words = words.saturating_add(region.words);
-        if words as u64 > grid::CAPACITY {
-            let message = format!("the regions need more than the {} words that the grid has", grid::CAPACITY);
-            return Err(Cause::Limit.error(message).at(span));
-        }
-    }
-    let mut body: Vec<Node> = (0..reader.buffers.len() as u32).map(|id| Node::Declare(BufferId(id))).collect();
-    body.reserve_exact(document.body.len());
-    for item in &document.body {
-        body.push(reader.item(parse(item.get(), text)?)?);
-    }
-    Ok(Program::flat(Word::F32, reader.buffers, body, reader.ranges.len() as u32, sources.clone()))
+    let (header, _) = document::read(text, PhantomData::<IgnoredAny>).map_err(|error| not_json(&error, text, text))?;
+    check_fixed(&header, text)?;
+    Ok(read_body(sources, header.regions)?.1)
 }
 
-/// `part` is a slice of `text`.
-fn parse<'a, T: serde::Deserialize<'a>>(part: &'a str, text: &str) -> Result<T> {
-    serde_json::from_str(part).map_err(|error| {
-        let line: usize = part.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        let at = text.floor_char_boundary(offset_in(text, part) + line + error.column().saturating_sub(1));
-        let message = error.to_string();
-        let reason = message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason);
-        Cause::Syntax.error(format!("this is not loop JSON: {reason}")).at(Span::new(FileId(0), at, at))
-    })
+fn last_regions(text: &str) -> Option<&RawValue> {
+    const KEY: &str = "\"regions\"";
+    let after = text[memchr::memmem::rfind(text.as_bytes(), KEY.as_bytes())? + KEY.len()..].trim_start();
+    serde_json::Deserializer::from_str(after.strip_prefix(':')?).into_iter().next()?.ok()
+}
+
+fn check_fixed(header: &Header, text: &str) -> Result<()> {
+    for (found, (key, expected)) in header.fixed.iter().zip(FIXED) {
+        if parse::<Text>(found, text)?.0 != expected {
+            let start = offset_in(text, found.get());
+            let error = Cause::Unsupported.error(format!("`{key}` must be \"{expected}\""));
+            return Err(error.at(Span::new(FileId(0), start, start + found.get().len())));
+        }
+    }
+    Ok(())
+}
+
+fn read_body<'a>(sources: &'a Arc<Sources>, regions: &'a RawValue) -> Result<(Header<'a>, Program)> {
+    let text = &sources.file(FileId(0)).text;
+    let mut reader = Reader { text, ..Reader::default() };
+    parse::<Vec<Region>>(regions, text)?.into_iter().try_for_each(|region| reader.region(region))?;
+    let mut body: Vec<Node> = (0..reader.buffers.len() as u32).map(|id| Node::Declare(BufferId(id))).collect();
+    let mut fault = None;
+    let add = |item| reader.item(item).map(|node| body.push(node)).map_err(|error| fault = Some(error)).is_ok();
+    let parsed = document::read(text, EachItem(add));
+    let (header, ()) = parsed.map_err(|error| fault.unwrap_or_else(|| not_json(&error, text, text)))?;
+    Ok((header, Program::flat(Word::F32, reader.buffers, body, reader.ranges.len() as u32, sources.clone())))
+}
+
+fn parse<'a, T: serde::Deserialize<'a>>(part: &'a RawValue, text: &str) -> Result<T> {
+    serde_json::from_str(part.get()).map_err(|error| not_json(&error, part.get(), text))
+}
+
+/// `part`, in which the error lies, is a slice of `text`.
+fn not_json(error: &serde_json::Error, part: &str, text: &str) -> Diagnostic {
+    let line_end = error.line().checked_sub(2).and_then(|line| memchr::memchr_iter(b'\n', part.as_bytes()).nth(line));
+    let at = offset_in(text, part) + line_end.map_or(0, |end| end + 1) + error.column().saturating_sub(1);
+    let (at, message) = (text.floor_char_boundary(at), error.to_string());
+    let reason = message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason);
+    crate::keys::suggest(Cause::Syntax.error(format!("this is not loop JSON: {reason}"))).at(Span::new(
+        FileId(0),
+        at,
+        at,
+    ))
 }
 
 fn offset_in(text: &str, part: &str) -> usize {
@@ -84,10 +95,11 @@ struct OpenLoop<'a> {
     count: i64,
 }
 
+#[derive(Default)]
 struct Reader<'a> {
     text: &'a str,
     buffers: Vec<Buffer>,
-    regions: FxHashMap<&'a str, BufferId>,
+    regions: FxHashMap<Cow<'a, str>, BufferId>,
     loops: Vec<OpenLoop<'a>>,
     /// Of each counter.
     ranges: Vec<Interval>,
@@ -106,6 +118,20 @@ impl<'a> Reader<'a> {
 
     fn error(&mut self, cause: Cause, at: &Text, message: impl Into<String>) -> Diagnostic {
         cause.error(message).at(self.span(at))
+    }
+
+    fn region(&mut self, Region { name, words }: Region<'a>) -> Result<()> {
+        let (id, span) = (BufferId(self.buffers.len() as u32), self.span(&name));
+        if words < 1 || name.0.is_empty() || self.regions.insert(name.0.clone(), id).is_some() {
+            return Err(Cause::Value.error("a region needs a name of its own and at least one word").at(span));
+        }
+        let below = self.buffers.last().map_or(0, |last| last.cells().high);
+        if below.saturating_add(words) as u64 > grid::CAPACITY {
+            let message = format!("the regions need more than the {} words that the grid has", grid::CAPACITY);
+            return Err(Cause::Limit.error(message).at(span));
+        }
+        self.buffers.push(Buffer::packed(&name.0, span, below + 1, words));
+        Ok(())
     }
 
     fn item(&mut self, item: Item<'a>) -> Result<Node> {
@@ -181,7 +207,9 @@ impl<'a> Reader<'a> {
     fn place(&mut self, operand: &Operand) -> Result<Place> {
         let region = &*operand.region.0;
         let unknown = || {
-            Cause::Name.error(format!("there is no region `{region}`")).suggest(region, self.regions.keys().copied())
+            Cause::Name
+                .error(format!("there is no region `{region}`"))
+                .suggest(region, self.regions.keys().map(|name| &**name))
         };
         let (id, mut offset) = (*self.regions.get(region).ok_or_else(unknown)?, Index::of(operand.offset));
         for (at, (name, factor)) in operand.coefficients.0.iter().enumerate() {
@@ -190,7 +218,8 @@ impl<'a> Reader<'a> {
                 let fault = if is_repeated { "has two coefficients" } else { "belongs to no enclosing loop" };
                 return Err(self.error(Cause::Name, name, format!("the variable `{}` {fault}", name.0)));
             };
-            offset.add_scaled(&Index::var(open.counter).offset(open.start)?, &(*factor).into())?;
+            offset.add_term(open.counter, (*factor).into())?;
+            offset.constant = offset.constant.plus(&Int::from(open.start).times(&(*factor).into())?)?;
         }
         let words = self.buffers[id.0 as usize].words.value();
         let (least, greatest) = offset.extremes(|var| self.ranges[var.index()]);

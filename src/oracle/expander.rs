@@ -1,9 +1,11 @@
 //! Walks a program in order and gives each instruction its addresses.
 
 use super::{AddressMap, Observer, Step};
+use rung_lang::affine::Interval;
 use rung_lang::limits::deeper;
 use rung_lang::program::*;
 use rung_lang::{Cause, Diagnostic, Op, Result};
+use std::collections::BTreeMap;
 
 /// Expands a checked program, in memory that does not grow with its length.
 pub fn expand(program: &Program, observer: &mut impl Observer) -> Result<()> {
@@ -23,7 +25,9 @@ struct Expander<'a> {
 
 #[derive(Default)]
 struct Audit {
+    /// The buffers that have cells, as declared and by first address.
     live: Vec<BufferId>,
+    occupied: BTreeMap<i64, BufferId>,
     /// Each entry to a buffer's block starts a life with a new number.
     lives: Vec<u64>,
     lives_begun: u64,
@@ -59,7 +63,7 @@ impl Expander<'_> {
             }
             .map_err(|error| error.at(node.span().unwrap_or_default()))?;
         }
-        self.audit.iter_mut().for_each(|audit| audit.live.truncate(live));
+        self.audit.iter_mut().for_each(|audit| audit.end_lives(self.program, live));
         Ok(())
     }
 
@@ -154,14 +158,28 @@ impl Expander<'_> {
 impl Audit {
     fn declare(&mut self, program: &Program, id: BufferId) -> Result<()> {
         let new = program.buffer(id);
-        let overlaps = |old: &&Buffer| old.cells().low.max(new.cells().low) <= old.cells().high.min(new.cells().high);
-        if let Some(old) = self.live.iter().map(|id| program.buffer(*id)).find(overlaps) {
-            return Err(Cause::Overlap.error(format!("`{}` overlaps `{}`", new.name, old.name)).at(new.span));
+        if new.words.value() > 0 {
+            if let Some(old) = self.live_in(program, new.cells()) {
+                return Err(Cause::Overlap.error(format!("`{}` overlaps `{}`", new.name, old.name)).at(new.span));
+            }
+            self.occupied.insert(new.cells().low, id);
+            self.live.push(id);
         }
-        self.live.push(id);
         self.lives_begun += 1;
         self.lives[id.0 as usize] = self.lives_begun;
         Ok(())
+    }
+
+    fn end_lives(&mut self, program: &Program, kept: usize) {
+        for id in self.live.drain(kept..) {
+            self.occupied.remove(&program.buffer(id).cells().low);
+        }
+    }
+
+    /// Live buffers are disjoint, so only the last that starts in time can reach the cells.
+    fn live_in<'a>(&self, program: &'a Program, cells: Interval) -> Option<&'a Buffer> {
+        let last = self.occupied.range(..=cells.high).next_back();
+        last.map(|(_, id)| program.buffer(*id)).filter(|buffer| buffer.cells().high >= cells.low)
     }
 
     /// Whether the cell was written during its buffer's present life, and that life's number.
@@ -185,8 +203,7 @@ impl Audit {
     fn write(&mut self, program: &Program, cell: Cell, op: Op) -> Result<()> {
         let Some(id) = cell.buffer else {
             // A buffer may lie on a temporary that nothing uses during its life.
-            let covers = |buffer: &&Buffer| (buffer.cells().low..=buffer.cells().high).contains(&cell.address);
-            return match self.live.iter().map(|id| program.buffer(*id)).find(covers) {
+            return match self.live_in(program, Interval::point(cell.address)) {
                 Some(buffer) => Err(Cause::Overlap.error(format!("`{}` overlaps a temporary", buffer.name))),
                 None => Ok(()),
             };

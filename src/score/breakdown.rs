@@ -66,7 +66,7 @@ pub struct Region {
 
 /// Lines come in order, and other parts dearest first.
 pub fn breakdown(subject: &Subject, model: Model, by: By) -> Result<(Score, Vec<Part>)> {
-    let program = subject.program()?;
+    let program = if by == By::Line { subject.program()? } else { subject.long_program()? };
     let mut ledger = Ledger { program: &program, by, totals: Totals::new(model), parts: BTreeMap::new() };
     let mut whole =
         score_into(&program, model, &mut ledger, |ledger| -> [Traffic; 4] { ledger.totals.accesses.clone() })?;

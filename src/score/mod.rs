@@ -72,7 +72,7 @@ pub fn score(subject: &Subject, model: Model) -> Result<Score> {
     }
 }
 
-pub(crate) fn score_trace(tally: &Tally, model: Model) -> Result<Score> {
+fn score_trace(tally: &Tally, model: Model) -> Result<Score> {
     let top_address = tally.top_address();
     check_capacity(model, top_address)?;
     let score = Score::of_tally(model, tally, top_address);

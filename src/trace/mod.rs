@@ -4,7 +4,7 @@ mod reader;
 mod stream;
 mod writer;
 
-pub use stream::score_file;
+pub use stream::TraceFile;
 pub use writer::write_trace;
 
 use crate::access::Access;
@@ -12,12 +12,14 @@ use crate::oracle::{Observer, Step, Tally};
 use rung_lang::affine::Index;
 use rung_lang::program::*;
 use rung_lang::source::{FileId, Sources, Span};
-use rung_lang::{Cause, Op, Result, Word, limits};
+use rung_lang::{Cause, Op, Result, Word};
 use std::sync::Arc;
 
 /// A trace that has been read and found valid.
 pub struct Trace {
+    /// For one that stays on disk, its name alone.
     pub sources: Arc<Sources>,
+    file: Option<TraceFile>,
     /// The format names none, and a score needs none.
     pub word: Option<Word>,
     pub task: Option<crate::tasks::Task>,
@@ -26,28 +28,47 @@ pub struct Trace {
 
 impl Trace {
     pub fn read(sources: Arc<Sources>, word: Option<Word>) -> Result<Trace> {
+        Trace::checked(sources, None, word)
+    }
+
+    pub(crate) fn stream(file: &TraceFile, word: Option<Word>) -> Result<Trace> {
+        Trace::checked(Sources::single(file.name(), String::new()), Some(file.clone()), word)
+    }
+
+    fn checked(sources: Arc<Sources>, file: Option<TraceFile>, word: Option<Word>) -> Result<Trace> {
+        let trace = Trace { sources, file, word, task: None, tally: Box::default() };
         let mut checker = Checker(Box::default());
-        reader::read(&sources.file(FileId(0)).text, word, &mut checker).map_err(|error| error.within(&sources))?;
-        Ok(Trace { sources, word, task: None, tally: checker.0 })
+        trace.replay(&mut checker).map(|()| Trace { tally: checker.0, ..trace })
     }
 
     pub fn replay(&self, observer: &mut impl Observer) -> Result<()> {
-        let text = &self.sources.file(FileId(0)).text;
-        reader::read(text, self.word, observer).map_err(|error| error.within(&self.sources))
+        match &self.file {
+            Some(file) => file.read(self.word, observer),
+            None => self.replay_text(&self.sources, observer),
+        }
+    }
+
+    fn replay_text(&self, sources: &Arc<Sources>, observer: &mut impl Observer) -> Result<()> {
+        reader::read(&sources.file(FileId(0)).text, self.word, observer).map_err(|error| error.within(sources))
+    }
+
+    /// Instructions, and addresses of inputs and outputs.
+    pub fn lines(&self) -> u64 {
+        self.tally.ops.iter().sum::<u64>() + self.tally.skips
     }
 
     /// The same instructions as one procedure over one buffer. Without a word, constants are those of `i32`.
-    pub fn to_program(&self) -> Result<Program> {
-        let lines = self.tally.ops.iter().sum::<u64>() + self.tally.skips;
-        if lines > limits::ELABORATED_SIZE as u64 {
-            let message = format!("this needs a trace of at most {} lines", limits::ELABORATED_SIZE);
-            return Err(Cause::Limit.error(message).hint("a plain `score`, `run` or `expand` takes any length"));
+    pub(crate) fn to_program(&self, most_lines: u64) -> Result<Program> {
+        if self.lines() > most_lines {
+            let message = format!("this needs a trace of at most {most_lines} lines");
+            return Err(Cause::Limit.error(message).hint("a plain `score`, `run`, `dmd` or `expand` takes any length"));
         }
-        let mut builder = Builder(vec![Node::Declare(BufferId(0))]);
-        self.replay(&mut builder)?;
-        let words = self.tally.top_address() as i64;
-        let memory = Buffer::packed("memory", Span::default(), 1, words);
-        Ok(Program::flat(self.word.unwrap_or(Word::I32), vec![memory], builder.0, 0, self.sources.clone()))
+        let sources = self.file.as_ref().map_or(Ok(self.sources.clone()), TraceFile::whole)?;
+        let mut builder = Builder(Vec::with_capacity(1 + self.lines() as usize));
+        builder.0.push(Node::Declare(BufferId(0)));
+        self.replay_text(&sources, &mut builder)?;
+        let memory = Buffer::packed("memory", Span::default(), 1, self.tally.top_address() as i64);
+        Ok(Program::flat(self.word.unwrap_or(Word::I32), vec![memory], builder.0, 0, sources))
     }
 }
 
@@ -86,7 +107,8 @@ struct Builder(Vec<Node>);
 impl Observer for Builder {
     fn step(&mut self, step: &Step) -> Result<()> {
         let place = |address: &u64| Place { root: Root::Buffer(BufferId(0)), offset: Index::of(*address as i64 - 1) };
-        let operands = step.sources().iter().chain(step.op.writes().then_some(&step.target)).map(place).collect();
+        let mut operands = Vec::with_capacity(step.op.reads() + usize::from(step.op.writes()));
+        operands.extend(step.sources().iter().chain(step.op.writes().then_some(&step.target)).map(place));
         let constant = (step.op == Op::Set).then(|| Constant::Cell(step.cell).into());
         self.0.push(Node::Instruction(Instruction { op: step.op, operands, constant, span: step.span }));
         Ok(())

@@ -28,14 +28,19 @@ enum Number {
 impl Coding {
     /// The numbers of a file in row-major order. Its first bytes give its format.
     pub fn read(self, path: &Path) -> Result<Vec<u32>> {
-        let bytes = files::read(path)?;
+        self.read_for(path, u64::MAX)
+    }
+
+    /// The same for a run that takes so many words. A file that is far too long for that is refused unread.
+    pub fn read_for(self, path: &Path, words: u64) -> Result<Vec<u32>> {
+        let bytes = files::read_at_most(path, crate::limits::input_bytes(words))?;
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let cells = match text.trim_ascii_start() {
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::read(&bytes, self),
             [b'[' | b'{', ..] => json::read(text, self),
-            _ => str::from_utf8(text)
-                .map_err(|_| "it is not .npy or UTF-8 text".into())
-                .and_then(|text| self.plain(text)),
+            _ => self.plain(str::from_utf8(text).map_err(|error| {
+                Cause::Usage.error(&files::not_text(path, text, error).message).hint("save it as UTF-8, or as .npy")
+            })?),
         };
         cells.map_err(|why| Cause::Usage.error(format!("cannot read {}: {why}", path.display())))
     }

@@ -37,11 +37,14 @@ pub fn read(bytes: &[u8], coding: Coding) -> Result<Vec<u32>, String> {
     Ok((0..cells.len() as u64).map(|position| cells[stored(position) as usize]).collect())
 }
 
-/// The library trusts the header: it multiplies the shape unchecked, and its parser backtracks on nested brackets.
+/// The library trusts the header: it allocates the length given, multiplies the shape unchecked, and backtracks on
+/// nested brackets.
 fn check_header(bytes: &[u8]) -> Result<(), String> {
-    let text = bytes.get(if bytes.get(6) == Some(&1) { 10 } else { 12 }..).unwrap_or_default();
-    let header = String::from_utf8_lossy(text.split(|byte| *byte == b'\n').next().unwrap_or_default());
-    if header.matches(['(', '[', '{']).count() != 2 {
+    let start = if bytes.get(6) == Some(&1) { 10 } else { 12 };
+    let length = bytes.get(8..start).map(|digits| digits.iter().rfold(0, |sum, digit| sum << 8 | usize::from(*digit)));
+    let header = length.and_then(|length| bytes[start..].get(..length)).ok_or("its header is cut short")?;
+    let header = String::from_utf8_lossy(header);
+    if header.len() > usize::from(u16::MAX) || header.matches(['(', '[', '{']).count() != 2 {
         return Err("its header is not that of a plain array of numbers".into());
     }
     let shape = header.split(['(', ')']).nth(1).unwrap_or_default();

@@ -3,7 +3,7 @@
 use crate::common::{read_tsv, repository, shared};
 use rung::oracle::interpret;
 use rung::score::compare;
-use rung::trace::{score_file, write_trace};
+use rung::trace::write_trace;
 use rung::{Cause, Model, Settings, Source, Subject, Word};
 use serde_json::Value;
 
@@ -25,7 +25,6 @@ fn every_published_cost_is_matched_by_each_method() {
             [score.energy(), score.instructions(), score.fetch.clone(), inputs, outputs, score.top_address.into()];
         let columns = ["cost", "instructions", "instructions", "inputs", "outputs", "max_address"];
         assert_eq!(found.map(|count| count.to_string()), columns.map(|column| row[column].clone()), "{path:?}");
-        assert_eq!(score_file(&path, None, Model::Dally).unwrap(), score);
         assert_eq!(compare(&subject.program().unwrap(), Model::Dally).unwrap().score.energy(), score.energy());
     }
 }
@@ -65,7 +64,7 @@ fn an_expanded_schedule_keeps_its_costs_and_outputs() {
         write_trace(&schedule, &mut file).unwrap();
         for model in Model::ALL {
             assert_eq!(
-                score_file(file.path(), None, model).unwrap().cost(),
+                rung::score(&load(Source::open(file.path()), None), model).unwrap().cost(),
                 rung::score(&schedule, model).unwrap().cost()
             );
         }
@@ -78,12 +77,25 @@ fn an_expanded_schedule_keeps_its_costs_and_outputs() {
 
 #[test]
 fn a_streamed_trace_is_read_across_chunks_and_its_errors_are_placed() {
-    let file = tempfile::Builder::new().suffix(".ir").tempfile().unwrap();
+    let file = tempfile::Builder::new().suffix(".IR").tempfile().unwrap();
+    let stream = |text: &[u8]| {
+        std::fs::write(&file, text).unwrap();
+        let source = Source::stream(file.path()).unwrap();
+        assert!(matches!(source, Source::LongTrace(_)));
+        source.load(&Settings::default(), Some(Word::I32))
+    };
+    let line = |error: rung::Diagnostic| (error.cause, error.locate(error.span.unwrap()).unwrap().line);
     let inputs = (1..=100_000).map(|address| address.to_string()).collect::<Vec<_>>().join(",");
-    let body = format!("\u{feff}{inputs}\r\n{}", "add 1,4,9\r\n".repeat(100_000));
-    std::fs::write(&file, format!("{body}1")).unwrap();
-    assert_eq!(score_file(file.path(), None, Model::Dally).unwrap().energy(), 500_001.into());
-    std::fs::write(&file, format!("{body}not 1,100001\r\n1")).unwrap();
-    let error = score_file(file.path(), None, Model::Dally).unwrap_err();
-    assert_eq!((error.cause, error.locate(error.span.unwrap()).unwrap().line), (Cause::Unwritten, 100_002));
+    let body = format!("\u{feff}{inputs}\r\n{}", "add 1,4,9 # é\r\n".repeat(300_000));
+    let subject = stream(format!("{body}div 2,1,3\r\n2").as_bytes()).unwrap();
+    let score = rung::score(&subject, Model::Dally).unwrap();
+    assert_eq!(score.energy(), (300_000 * 5 + 3 + 2).into());
+    assert_eq!(rung::score::breakdown(&subject, Model::Dally, rung::score::By::Buffer).unwrap().0, score);
+    assert_eq!(interpret(&subject, Word::I32, &[3; 100_000]).unwrap(), [2]);
+    assert_eq!(line(interpret(&subject, Word::I32, &[0; 100_000]).unwrap_err()), (Cause::Run, 300_002));
+
+    assert_eq!(line(stream(format!("{body}not 1,100001\r\n1").as_bytes()).err().unwrap()), (Cause::Unwritten, 300_002));
+    assert!(interpret(&subject, Word::I32, &[3; 100_000]).unwrap_err().message.contains("changed while"));
+    assert!(stream(body.as_bytes()).err().unwrap().message.contains("ends without its output"));
+    assert!(stream(&[body.as_bytes(), b"# \xe9\n1"].concat()).err().unwrap().message.contains(":300002 is not UTF-8"));
 }

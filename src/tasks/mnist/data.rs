@@ -1,7 +1,7 @@
 //! Finds and verifies the four IDX files of MNIST (LeCun, Cortes and Burges).
 
 use super::download;
-use crate::{files, hash};
+use crate::{files, hash, limits};
 use rung_lang::{Cause, Result};
 use std::path::{Path, PathBuf};
 
@@ -84,7 +84,7 @@ fn find(folder: &Path, name: &str) -> Option<PathBuf> {
 
 fn read_verified(path: &Path, file: &DataFile) -> Result<Vec<u8>> {
     // A damaged archive is a fault of the request, not of the program judged.
-    let bytes = files::read(path).map_err(|error| Cause::Usage.error(&error.message));
+    let bytes = files::read_at_most(path, limits::DATA_BYTES).map_err(|error| Cause::Usage.error(&error.message));
     let bytes = bytes.and_then(|bytes| verify(bytes, &path.display().to_string(), file));
     bytes.map_err(|error| error.hint("replace the file, or leave out `--data` and add `--download`"))
 }

@@ -2,6 +2,7 @@
 
 use super::data::{DataFile, verify};
 use crate::files;
+use crate::limits::DATA_BYTES;
 use flate2::read::GzDecoder;
 use rung_lang::{Cause, Result};
 use std::io::Read;
@@ -11,9 +12,6 @@ use ureq::tls::TlsConfig;
 
 const MIRRORS: [&str; 2] =
     ["https://ossci-datasets.s3.amazonaws.com/mnist", "https://storage.googleapis.com/cvdf-datasets/mnist"];
-
-/// More than the largest file, packed or not.
-const MOST_BYTES: u64 = 64 << 20;
 
 /// Gives the unpacked bytes. Only a file that has been verified is kept.
 pub fn fetch(file @ (name, _): &DataFile, mirror: Option<&str>, cache: &Path) -> Result<Vec<u8>> {
@@ -46,7 +44,7 @@ fn get(url: &str) -> std::result::Result<(Vec<u8>, Vec<u8>), ureq::Error> {
         .timeout_recv_response(Some(Duration::from_secs(20)))
         .timeout_global(Some(Duration::from_secs(600)));
     let mut response = settings.build().new_agent().get(url).call()?;
-    let (packed, mut bytes) = (response.body_mut().with_config().limit(MOST_BYTES).read_to_vec()?, Vec::new());
-    GzDecoder::new(&packed[..]).take(MOST_BYTES).read_to_end(&mut bytes)?;
+    let (packed, mut bytes) = (response.body_mut().with_config().limit(DATA_BYTES).read_to_vec()?, Vec::new());
+    GzDecoder::new(&packed[..]).take(DATA_BYTES).read_to_end(&mut bytes)?;
     Ok((packed, bytes))
 }

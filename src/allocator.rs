@@ -1,0 +1,58 @@
+//! The command's memory. Where the system refuses more, the command ends with an error, as at any other limit.
+
+use mimalloc::MiMalloc;
+use std::alloc::{GlobalAlloc, Layout};
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Elaboration and scoring are dominated by small allocations, at which mimalloc is fast.
+pub struct Allocator;
+
+/// Whether the error must be given as JSON too.
+pub static WANTS_JSON: AtomicBool = AtomicBool::new(false);
+
+// SAFETY: every call goes to mimalloc unchanged, and a failure ends the process without unwinding.
+unsafe impl GlobalAlloc for Allocator {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        granted(unsafe { MiMalloc.alloc(layout) })
+    }
+
+    /// A failure is left to the caller: the interpreter asks for all its cells this way, and can do without.
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        unsafe { MiMalloc.alloc_zeroed(layout) }
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        granted(unsafe { MiMalloc.realloc(memory, layout, size) })
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        unsafe { MiMalloc.dealloc(memory, layout) }
+    }
+}
+
+#[inline]
+fn granted(memory: *mut u8) -> *mut u8 {
+    if memory.is_null() { out_of_memory() } else { memory }
+}
+
+/// It formats into the streams directly, since nothing more can be allocated.
+#[cold]
+fn out_of_memory() -> ! {
+    const MESSAGE: &str = "this needs more memory than the system grants";
+    // Any other thread that runs out waits here for the end.
+    let mut errors = std::io::stderr().lock();
+    let _ = writeln!(errors, "error: {MESSAGE}");
+    if WANTS_JSON.swap(false, Relaxed) {
+        let (schema, rest) = (crate::cli::SCHEMA, r#""at":null,"calls":[],"values":{},"hint":null"#);
+        let _ = writeln!(
+            std::io::stdout(),
+            r#"{{"schema":{schema},"error":{{"cause":"limit","message":"{MESSAGE}",{rest}}}}}"#
+        );
+    }
+    std::process::exit(1)
+}

@@ -1,0 +1,92 @@
+//! Parses an untrusted manifest. The library takes quadratic time over open brackets, and copies an alias at each use.
+
+use crate::{keys, limits};
+use rung_lang::source::{FileId, Sources, Span};
+use rung_lang::{Cause, Result};
+use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess};
+use serde::de::{VariantAccess, Visitor};
+use std::cell::Cell;
+
+/// Far more than the 128 levels that the library accepts, since brackets in texts and comments count too.
+const OPEN_BRACKETS: usize = 2_000;
+
+pub fn parse<T: DeserializeOwned>(name: &str, text: String) -> Result<T> {
+    let mut depths = text.bytes().scan(0usize, |depth, byte| {
+        *depth = (*depth + usize::from(b"[{".contains(&byte))).saturating_sub(b"]}".contains(&byte).into());
+        Some(*depth)
+    });
+    if depths.any(|depth| depth > OPEN_BRACKETS) {
+        return Err(Cause::Limit.error(format!("in the manifest {name}: brackets nest too deeply")));
+    }
+    let size = Cell::new(0);
+    let measured = Size(&size).deserialize(yaml_serde::Deserializer::from_str(&text));
+    measured.and_then(|()| yaml_serde::from_str(&text)).map_err(|error| {
+        let cause = if size.get() > limits::MANIFEST_EXPANDED { Cause::Limit } else { Cause::Syntax };
+        let diagnostic = keys::suggest(cause.error(format!("in the manifest {name}: {error}")));
+        match error.location().map(|place| place.index()).filter(|at| text.is_char_boundary(*at)) {
+            Some(at) => diagnostic.at(Span::new(FileId(0), at, at)).within(&Sources::single(name, text)),
+            None => diagnostic,
+        }
+    })
+}
+
+/// Adds up the bytes of a document's texts, and one for each value.
+#[derive(Clone, Copy)]
+struct Size<'a>(&'a Cell<usize>);
+
+type Counted<E> = std::result::Result<(), E>;
+
+impl Size<'_> {
+    fn add<E: Error>(self, bytes: usize) -> Counted<E> {
+        self.0.set(self.0.get() + bytes);
+        if self.0.get() <= limits::MANIFEST_EXPANDED {
+            return Ok(());
+        }
+        Err(E::custom(format!("its aliases stand for more than {} bytes", limits::MANIFEST_EXPANDED)))
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Size<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Counted<D::Error> {
+        self.add(1).and_then(|()| reader.deserialize_any(self))
+    }
+}
+
+macro_rules! pass_over {
+    ($($visit:ident($($kind:ty)?)),*) => {$(
+        fn $visit<E: Error>(self $(, _: $kind)?) -> Counted<E> {
+            Ok(())
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Size<'_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("any value")
+    }
+
+    pass_over!(visit_unit(), visit_none(), visit_bool(bool), visit_f64(f64));
+    pass_over!(visit_i64(i64), visit_u64(u64), visit_i128(i128), visit_u128(u128));
+
+    fn visit_str<E: Error>(self, text: &str) -> Counted<E> {
+        self.add(text.len())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Counted<A::Error> {
+        while items.next_element_seed(self)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Counted<A::Error> {
+        while entries.next_entry_seed(self, self)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Counted<A::Error> {
+        tagged.variant_seed(self)?.1.newtype_variant_seed(self)
+    }
+}
