@@ -4,4 +4,5 @@ pub mod dependence;
 mod equation;
 pub mod liveness;
 mod runs;
+pub mod stack;
 pub mod work;

@@ -4,7 +4,7 @@
 //! barrier, in an order that is shuffled afresh each time. Shared memory starts as garbage.
 
 use super::{Device, Kernel};
-use crate::analysis::work;
+use crate::analysis::{stack, work};
 use crate::emit::{HEADER, Nans};
 use crate::ir::*;
 use crate::jit::{Jit, Memory};
@@ -18,8 +18,8 @@ use rand_pcg::Pcg64Mcg;
 use rung_lang::{Cause, Result};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// Holds a thread's private arrays many times over.
-const STACK_BYTES: usize = 1 << 20;
+/// What a simulated thread gets beyond the needs of its kernel.
+const SPARE_STACK_BYTES: usize = 1 << 20;
 
 pub struct Simulation {
     device: Device,
@@ -44,6 +44,7 @@ struct Run<'a> {
     memory: Memory,
     random: Pcg64Mcg,
     stacks: Vec<DefaultStack>,
+    stack_bytes: usize,
 }
 
 impl Simulation {
@@ -77,7 +78,9 @@ impl Simulation {
         let (Device { unit, plan, layout, .. }, jit) = (&self.device, self.code(nans)?);
         let (mut arena, mut output) = (layout.arena(unit)?, run::output(unit)?);
         let memory = Memory(arena.words().as_mut_ptr(), input.as_ptr(), output.as_mut_ptr());
-        let mut run = Run { jit, memory, random: Pcg64Mcg::seed_from_u64(seed), stacks: Vec::new() };
+        let needed = stack::deepest(unit, plan.kernels.iter().map(|kernel| &kernel.body[..]));
+        let stack_bytes = SPARE_STACK_BYTES + needed as usize;
+        let mut run = Run { jit, memory, stack_bytes, random: Pcg64Mcg::seed_from_u64(seed), stacks: Vec::new() };
         let waits = |kernel: &Kernel| any(&kernel.body, &mut |stmt| matches!(stmt, Stmt::Barrier | Stmt::Call(..)));
         let waits: Vec<bool> = plan.kernels.iter().map(waits).collect();
         plan.walk(unit, &mut |id, values| run.launch(id, &plan.kernels[id], waits[id], values, progress))?;
@@ -114,7 +117,7 @@ impl Run<'_> {
     fn in_step(&mut self, id: usize, arguments: &[i64], threads: &[u32]) -> Result<()> {
         let mut running = Vec::new();
         for &thread in threads {
-            let stack = self.stacks.pop().map_or_else(|| DefaultStack::new(STACK_BYTES), Ok);
+            let stack = self.stacks.pop().map_or_else(|| DefaultStack::new(self.stack_bytes), Ok);
             let stack = stack
                 .map_err(|error| Cause::Limit.error(format!("cannot get a stack for a simulated thread: {error}")))?;
             let (jit, memory, mut arguments) = (std::ptr::from_ref(self.jit), self.memory, arguments.to_vec());

@@ -6,6 +6,7 @@ mod vectorise;
 
 pub use partition::Thresholds;
 
+use crate::analysis::stack;
 use crate::emit::{Entry, HEADER, Nans, Options, Routine, Status, Target};
 use crate::ir::*;
 use crate::jit::{Jit, Memory};
@@ -13,7 +14,7 @@ use crate::layout::Layout;
 use crate::plan::{self, Plan};
 use crate::run::{self, Attempt, Outcome, Variants};
 use crate::{llvm, lower, threads};
-use rung_lang::{Program, Result};
+use rung_lang::{Cause, Program, Result};
 use smallvec::SmallVec;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
@@ -59,6 +60,11 @@ impl Host {
         threads::install(|| {
             let (mut unit, top) = lower::lower(program).map_err(|error| error.within(&program.sources))?;
             let (plan, functions) = partition::partition(&mut unit, top, thresholds);
+            let stack = stack::deepest(&unit, plan.kernels.iter().map(|kernel| &kernel.body[..]));
+            if stack > threads::COMPILED_STACK_BYTES {
+                let message = format!("compiled, this program would need {stack} bytes of stack");
+                return Err(Cause::Limit.error(message).hint("use `--backend interp`"));
+            }
             let mut host =
                 Host { unit, plan, functions, layout: Layout::default(), code: Variants::new(), turn: ().into() };
             let mut layout = Layout::default();

@@ -78,3 +78,40 @@ fn scratch_at_the_top_level_does_not_keep_a_product_serial() {
         assert!((0.8..2.0).contains(&reported), "{name} {n}: {reported}");
     }
 }
+
+#[test]
+fn vector_loops_down_a_deep_recursion_cannot_overrun_the_stack() {
+    let text = "proc f(A[n], const d) {
+          for i in 0..n {
+            mem t[32000]
+            for j in 0..16 { t[j * 2000] = A[i] * j }
+            for j in 1..16 { t[j * 2000] += t[j * 2000 - 2000] * t[30000 - j * 2000] }
+            A[i] = t[30000] * 0
+          }
+          if d > 0 { f(A[n - 1..-1 by -1], d - 1) }
+        }
+        mem x[32] = 1
+        for r in 0..3000 { f(x, 600) }
+        output x[0]";
+    // Whether it is vectorised depends on the processor.
+    match Host::plan(program(&schedule(text)), Thresholds::default()) {
+        Ok(host) => assert_eq!(host.vector_loops(), 0),
+        Err(error) => assert!(error.cause == Cause::Limit && error.message.contains("bytes of stack"), "{error}"),
+    }
+}
+
+#[test]
+fn a_simulated_thread_has_the_stack_for_a_deep_recursion() {
+    let text = "proc f(A[n], c, const d) {
+          mem t[n] = A
+          mode c { 0 { } 1 { A[0] = 1 } }
+          if d > 0 { f(A, c, d - 1) }
+          unroll i in 0..4 { A[i] += t[i] }
+        }
+        mem x[30] = 0; mem c = bits(0)
+        f(x, c, 12000)
+        output x[0]";
+    let subject = schedule(text);
+    let simulation = Backend::CudaSim.prepare(&subject, rung::Word::F32).unwrap();
+    assert_eq!(simulation.run(&[], &0.into()).unwrap(), [0]);
+}
