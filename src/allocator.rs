@@ -35,6 +35,27 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
+/// Under `ulimit -v`, what is merely reserved counts too: a gigabyte at a time by mimalloc, and 64 MiB for each thread
+/// by the C library.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+extern "C" fn reserve_little_if_capped() {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the first call writes only `limit`, and the others set options before any second thread exists.
+    unsafe {
+        libc::getrlimit(libc::RLIMIT_AS, &raw mut limit);
+        if limit.rlim_cur != libc::RLIM_INFINITY {
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+            mimalloc::sys::mi_option_set(mimalloc::sys::mi_option_arena_reserve, 128 << 10);
+        }
+    }
+}
+
+// SAFETY: the function needs nothing of Rust's runtime. That allocates before `main`, which would be too late.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_START: extern "C" fn() = reserve_little_if_capped;
+
 #[inline]
 fn granted(memory: *mut u8) -> *mut u8 {
     if memory.is_null() { out_of_memory() } else { memory }

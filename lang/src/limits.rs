@@ -21,7 +21,7 @@ pub const OPEN_BLOCKS: usize = 10 * CALL_DEPTH;
 /// Instructions, loops and calls after unrolling and copying procedures.
 pub const ELABORATED_SIZE: usize = 3_000_000;
 /// Bytes that those take. Only nodes of unusual width, such as calls with many arguments, reach this first.
-pub const PROGRAM_BYTES: usize = 900_000_000;
+pub const PROGRAM_BYTES: usize = 1_200_000_000;
 /// Statements, operators and list items evaluated during elaboration.
 pub const EVALUATIONS: usize = 20_000_000;
 /// Operators in one constant that follows loop indices.

@@ -7,7 +7,7 @@ use super::options::{Input, Machine};
 use super::output::{Output, facts, joined};
 use super::parameters;
 use rung::score::{By, breakdown};
-use rung::{Cause, Diagnostic, Model, Result, floor};
+use rung::{Cause, Diagnostic, Result, floor};
 use serde_json::json;
 use std::path::PathBuf;
 use std::process::ExitCode;
