@@ -10,6 +10,7 @@ use crate::diagnostic::Result;
 use crate::number::{Function, Number, overflow};
 use crate::program::{Placement, ProcId};
 use crate::word::Predicate;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::{Arc, Mutex};
 
@@ -41,7 +42,23 @@ pub enum Role {
 
 /// The expressions that must be true for an elaboration to hold.
 #[derive(Clone, Debug, Default)]
-pub struct Conditions(Arc<Mutex<Vec<Arc<Expression>>>>);
+pub struct Conditions(Arc<Mutex<Record>>);
+
+/// A long program computes the same few values over and over, so each is built, and recorded, only once.
+#[derive(Debug, Default)]
+struct Record {
+    conditions: Vec<Arc<Expression>>,
+    /// Each with whether it is among the conditions.
+    built: FxHashMap<(Function, SmallVec<[Operand; 2]>), (Arc<Expression>, bool)>,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+enum Operand {
+    Int(i64),
+    Real(u64),
+    /// By its address, which the expression built from it keeps taken.
+    Traced(usize),
+}
 
 #[derive(Debug)]
 struct Origin {
@@ -60,12 +77,26 @@ pub type Scalar = Traced<Number>;
 
 impl Conditions {
     pub fn all(&self) -> Vec<Arc<Expression>> {
-        self.0.lock().expect("no holder of the lock panics").clone()
+        self.0.lock().expect("no holder of the lock panics").conditions.clone()
     }
 
-    fn record(&self, predicate: Predicate, left: Arc<Expression>, right: Arc<Expression>) {
-        let condition = Expression::Apply(Function::Compare(predicate), vec![left, right]);
-        self.0.lock().expect("no holder of the lock panics").push(condition.into());
+    fn apply<T>(&self, function: Function, arguments: &[&Traced<T>], is_condition: bool) -> Arc<Expression>
+    where
+        T: Copy + Into<Number>,
+    {
+        let operand = |argument: &&Traced<T>| match (&argument.origin, argument.value.into()) {
+            (Some(origin), _) => Operand::Traced(Arc::as_ptr(&origin.expression).addr()),
+            (None, Number::Int(value)) => Operand::Int(value),
+            (None, Number::Real(value)) => Operand::Real(value.to_bits()),
+        };
+        let Record { conditions, built } = &mut *self.0.lock().expect("no holder of the lock panics");
+        let build = || Expression::Apply(function, arguments.iter().map(|argument| argument.expression()).collect());
+        let key = (function, arguments.iter().map(operand).collect());
+        let (expression, is_recorded) = built.entry(key).or_insert_with(|| (build().into(), false));
+        if is_condition && !std::mem::replace(is_recorded, true) {
+            conditions.push(expression.clone());
+        }
+        expression.clone()
     }
 }
 
@@ -97,7 +128,7 @@ impl<T: Copy + Into<Number>> Traced<T> {
     #[inline]
     pub(crate) fn record(&self, predicate: Predicate, other: &Self) {
         if let Some(origin) = self.origin.as_ref().or(other.origin.as_ref()) {
-            origin.conditions.record(predicate, self.expression(), other.expression());
+            origin.conditions.apply(Function::Compare(predicate), &[self, other], true);
         }
     }
 
@@ -107,7 +138,7 @@ impl<T: Copy + Into<Number>> Traced<T> {
         T: 'a,
     {
         let origin = arguments.clone().find_map(|argument| argument.origin.as_ref()).map(|traced| {
-            let expression = Expression::Apply(function, arguments.map(Self::expression).collect()).into();
+            let expression = traced.conditions.apply(function, &arguments.collect::<SmallVec<[_; 3]>>(), false);
             Arc::new(Origin { expression, conditions: traced.conditions.clone() })
         });
         Traced { value, origin }
@@ -177,13 +208,21 @@ impl Int {
     #[inline]
     pub fn plus(&self, other: &Int) -> Result<Int> {
         let sum = self.value.checked_add(other.value).ok_or_else(overflow)?;
-        Ok(Int::derived(sum, Function::Add, [self, other].into_iter()))
+        Ok(self.with(other, Function::Add, sum))
     }
 
     #[inline]
     pub fn times(&self, other: &Int) -> Result<Int> {
         let product = self.value.checked_mul(other.value).ok_or_else(overflow)?;
-        Ok(Int::derived(product, Function::Mul, [self, other].into_iter()))
+        Ok(self.with(other, Function::Mul, product))
+    }
+
+    #[inline]
+    fn with(&self, other: &Int, function: Function, value: i64) -> Int {
+        match self.is_traced() || other.is_traced() {
+            true => Int::derived(value, function, [self, other].into_iter()),
+            false => value.into(),
+        }
     }
 
     pub fn combine(&self, function: Function, other: &Int) -> Result<Int> {

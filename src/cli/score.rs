@@ -68,7 +68,10 @@ impl ScoreCommand {
             let tables = [Some(facts(rows)), parts, gaps.as_deref().map(gap::text)];
             tables.into_iter().flatten().collect::<Vec<_>>().join("\n")
         };
-        output.print(json, text)
+        let status = output.print(json, text);
+        // The process is about to end, and freeing a long program node by node takes a twentieth of its time.
+        std::mem::forget(entry);
+        status
     }
 }
 

@@ -71,6 +71,14 @@ fn every_command_refuses_a_schedule_that_cannot_end() {
         ("mem x = 2.0 ** 2.0 ** 99".into(), "not a finite number"),
         ("mem x = 0\nunroll i in 0..10 ** 9 { x += 1 }".into(), "more than 3000000 nodes"),
         ("unroll i in 0..10 ** 9 { }".into(), "more than 3000000 nodes"),
+        (
+            "unroll i in 0..1000 { unroll j in 0..1000 * n { unroll k in 0..1000 { } } }".into(),
+            "more than 20000000 steps",
+        ),
+        (
+            format!("mem x = 0\n{}x += 1{}", "unroll i in 0..2 { ".repeat(30), "}".repeat(30)),
+            "more than 20000000 steps",
+        ),
         (format!("let a = {}", nested("(", ")")), "nest more than 200 deep"),
         (format!("let a = {}", nested("[", "]")), "nest more than 200 deep"),
         (format!("let a = {}", nested("-", "")), "nest more than 200 deep"),
@@ -95,7 +103,8 @@ fn every_command_refuses_a_schedule_that_cannot_end() {
 #[test]
 fn a_schedule_that_grows_without_bound_is_refused() {
     let billion = |before: &str, body: &str| {
-        let unrolled = "unroll i in 0..1000 { unroll j in 0..1000 { unroll k in 0..1000 {";
+        // Bounds that follow an outer index keep the size from being foreseen.
+        let unrolled = "unroll i in 0..1000 { unroll j in i..i + 1000 { unroll k in j..j + 1000 {";
         format!("mem x = 0\nfor a in 0..9 {{ {before}\n{unrolled} {body} }} }} }} }}")
     };
     let doubled = |first: &str, operator: &str| {
@@ -121,6 +130,20 @@ fn a_schedule_that_grows_without_bound_is_refused() {
     for (text, expected) in cases {
         folder.write("x.rung", text);
         folder.refuses("score x.rung", expected);
+    }
+}
+
+#[test]
+fn an_unroll_is_not_refused_for_a_bound_that_its_body_redefines() {
+    let folder = Folder::new();
+    let inner = "unroll j in 0..m { x += 1 }";
+    for body in [
+        format!("let m = 1; {inner}"),
+        format!("unroll m in 1..2 {{ {inner} }}"),
+        format!("if 0 {{ {inner} }}; x += 1"),
+    ] {
+        folder.write("x.rung", format!("let m = 10 ** 9; mem x = 0; unroll i in 0..3 {{ {body} }}"));
+        assert_eq!(folder.capped("score x.rung").0["instructions"], "7", "{body}");
     }
 }
 

@@ -5,7 +5,7 @@ use crate::diagnostic::{Cause, Diagnostic, Result};
 use crate::limits;
 use crate::program::{Constant, LoopKind, Node, Ramp};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Meter {
     nodes: usize,
     evaluations: usize,
@@ -28,6 +28,11 @@ impl Meter {
             return Err(refusal("elaboration takes more than", limits::EVALUATIONS, "steps"));
         }
         Ok(())
+    }
+
+    /// Refuses now what would be refused after so many more steps.
+    pub fn foresee(&self, evaluations: u64) -> Result<()> {
+        self.clone().spend(usize::try_from(evaluations).unwrap_or(usize::MAX))
     }
 
     /// For memory that stays taken until elaboration ends.

@@ -8,6 +8,7 @@ mod builtin;
 mod call;
 mod constant;
 mod expression;
+mod foresight;
 mod meter;
 mod module;
 mod scope;

@@ -163,6 +163,9 @@ impl<'a> Elaborator<'a> {
         if count.value() > limits::ELABORATED_SIZE as i64 {
             self.meter.grow(usize::MAX)?;
         }
+        if self.frame.unrolled.is_empty() && count.value() > 0 {
+            self.meter.foresee(self.least_steps(repeat).saturating_mul(count.value() as u64))?;
+        }
         let has_levels = in_sequence && self.owners.is_some() && count.is_traced() && count.value() > 0;
         for position in 0..if has_levels { count.value() } else { count.pin() } {
             let owner = self.fresh_owner().filter(|_| has_levels);
