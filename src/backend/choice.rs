@@ -1,6 +1,6 @@
 //! The default back end: compile only where that should save more time than it takes.
 //!
-//! The rates are round fits to `benches/interpreter.rs`. They steer speed alone, never a result.
+//! The rates are round fits to `scripts/bench default`. They steer speed alone, never a result.
 
 use super::{Backend, Executable, Workload, compiled, interpreted};
 use crate::Subject;

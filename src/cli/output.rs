@@ -6,6 +6,7 @@ use rung::lang::source::Span;
 use rung::{Cause, Diagnostic, Result};
 use serde_json::{Map, Value, json};
 use std::io::Write;
+use std::iter::repeat_n;
 use std::process::ExitCode;
 
 /// Rises when a key changes its meaning or goes away.
@@ -60,16 +61,29 @@ pub fn facts<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> String {
 
 /// Rows in aligned columns. `alignment` has `<` or `>` for each column.
 pub fn table(alignment: &str, rows: impl IntoIterator<Item = impl AsRef<[String]>>) -> String {
-    let rows: Vec<_> = rows.into_iter().collect();
-    let rows: Vec<_> = rows.iter().map(AsRef::as_ref).collect();
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
-    let columns: Vec<_> = alignment.chars().enumerate().map(|(at, side)| (side, width(at).unwrap_or(0))).collect();
-    let line = |row: &&[String]| {
-        let pad = |(cell, &(side, width)): (&String, &(char, usize))| {
-            let blanks = " ".repeat(width - cell.chars().count());
-            if side == '>' { blanks + cell } else { format!("{cell}{blanks}") }
-        };
-        format!("{}\n", row.iter().zip(&columns).map(pad).collect::<Vec<_>>().join("  ").trim_end())
-    };
-    rows.iter().map(line).collect()
+    // The cells lie end to end, since there may be millions.
+    let (mut widths, mut cells, mut ends) = (vec![0; alignment.len()], String::new(), vec![0]);
+    for row in rows {
+        for (column, width) in widths.iter_mut().enumerate() {
+            let cell = row.as_ref().get(column).map_or("", String::as_str);
+            *width = cell.chars().count().max(*width);
+            cells += cell;
+            ends.push(cells.len());
+        }
+    }
+    let mut text = String::new();
+    for row in ends.windows(widths.len() + 1).step_by(widths.len()) {
+        let start = text.len();
+        for ((bounds, width), side) in row.windows(2).zip(&widths).zip(alignment.chars()) {
+            let cell = &cells[bounds[0]..bounds[1]];
+            let blanks = width - cell.chars().count();
+            let before = if side == '>' { blanks } else { 0 };
+            text.extend(repeat_n(' ', before));
+            text += cell;
+            text.extend(repeat_n(' ', blanks - before + 2));
+        }
+        text.truncate(start + text[start..].trim_end().len());
+        text.push('\n');
+    }
+    text
 }

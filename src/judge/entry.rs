@@ -66,6 +66,7 @@ impl Entry {
     }
 
     /// The same through [`Source::stream`]. A long trace then has no hashes, and so no record or report.
+    #[doc(hidden)]
     pub fn stream(path: impl AsRef<Path>, terms: Terms) -> Result<Entry> {
         Entry::read(path.as_ref(), terms, Source::stream)
     }

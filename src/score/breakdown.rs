@@ -67,18 +67,14 @@ pub struct Region {
 /// Lines come in order, and other parts dearest first.
 pub fn breakdown(subject: &Subject, model: Model, by: By) -> Result<(Score, Vec<Part>)> {
     let program = if by == By::Line { subject.program()? } else { subject.long_program()? };
-    let mut ledger = Ledger { program: &program, by, totals: Totals::new(model), parts: BTreeMap::new() };
+    let mut ledger =
+        Ledger { program: &program, by, totals: Totals::new(model), parts: BTreeMap::new(), regions: BTreeMap::new() };
     let mut whole =
         score_into(&program, model, &mut ledger, |ledger| -> [Traffic; 4] { ledger.totals.accesses.clone() })?;
     if let Subject::Trace(_) = subject {
         whole.fetch = score(subject, model)?.fetch;
     }
-    let finish = |(mut part, regions): (Part, BTreeMap<_, Region>)| {
-        part.regions = regions.into_values().collect();
-        part.regions.iter().for_each(|region| part.cost += &region.cost);
-        part
-    };
-    let mut parts: Vec<Part> = ledger.parts.into_values().map(finish).collect();
+    let mut parts = ledger.into_parts();
     for (name, cost) in [("(input ports)", &whole.tape_in), ("(output ports)", &whole.tape_out)] {
         parts.extend((!cost.energy.is_zero()).then(|| Part {
             name: name.to_owned(),
@@ -96,18 +92,21 @@ const TEMPORARIES: &str = "(temporaries)";
 /// A generated file may be one long line.
 const NAME_LENGTH: usize = 120;
 
-/// A region is known by its buffer's first address and declaration.
-type Regions = BTreeMap<(i64, Option<Span>), Region>;
+/// The place of a line, a declaration or a procedure. The top level and the temporaries have none.
+type PartKey = Option<Span>;
 
 struct Ledger<'a> {
     program: &'a Program,
     by: By,
     totals: Totals,
-    parts: BTreeMap<Option<Span>, (Part, Regions)>,
+    parts: BTreeMap<PartKey, Part>,
+    /// By part, and then by the buffer's first address and declaration. A map for each of a million parts would take
+    /// gigabytes.
+    regions: BTreeMap<(PartKey, (i64, Option<Span>)), Region>,
 }
 
 impl Ledger<'_> {
-    fn part(&mut self, site: Site, buffer: Option<BufferId>) -> &mut (Part, Regions) {
+    fn part(&mut self, site: Site, buffer: Option<BufferId>) -> (PartKey, &mut Part) {
         let program = self.program;
         let (span, name) = match (self.by, buffer.map(|id| program.buffer(id))) {
             (By::Line, _) => {
@@ -122,10 +121,24 @@ impl Ledger<'_> {
                 ((site.proc != program.main_id()).then_some(proc.span), &*proc.name)
             }
         };
-        self.parts.entry(span).or_insert_with(|| {
+        let part = self.parts.entry(span).or_insert_with(|| {
             let place = span.map(|span| program.sources.locate(span)).map(|place| (place.file.to_owned(), place.line));
-            (Part { name: name.chars().take(NAME_LENGTH).collect(), place, ..Part::default() }, Regions::new())
-        })
+            Part { name: name.chars().take(NAME_LENGTH).collect(), place, ..Part::default() }
+        });
+        (span, part)
+    }
+
+    fn into_parts(self) -> Vec<Part> {
+        let mut regions = self.regions.into_iter().peekable();
+        let finish = |(key, mut part): (PartKey, Part)| {
+            while let Some((_, region)) = regions.next_if(|((owner, _), _)| *owner == key) {
+                part.cost += &region.cost;
+                part.regions.push(region);
+            }
+            part.regions.shrink_to_fit();
+            part
+        };
+        self.parts.into_iter().map(finish).collect()
     }
 }
 
@@ -141,7 +154,8 @@ impl Sink for Ledger<'_> {
         let (cost, buffer) = (self.totals.add(access, term, budget)?, id.map(|id| self.program.buffer(id)));
         let key = buffer.map_or((term.base, None), |buffer| (buffer.address.value(), Some(buffer.span)));
         let addresses = Interval { low: term.base, high: term.last() };
-        let region = self.part(site, id).1.entry(key).or_insert_with(|| Region {
+        let (part, _) = self.part(site, id);
+        let region = self.regions.entry((part, key)).or_insert_with(|| Region {
             buffer: buffer.map_or(TEMPORARIES, |buffer| &buffer.name).to_owned(),
             addresses,
             reads: IBig::ZERO,
@@ -156,7 +170,7 @@ impl Sink for Ledger<'_> {
 
     fn execute(&mut self, site: Site, count: &IBig) {
         if self.by != By::Buffer && !count.is_zero() {
-            self.part(site, None).0.instructions += count;
+            self.part(site, None).1.instructions += count;
         }
     }
 }

@@ -5,6 +5,7 @@ use crate::cli::output::{grouped, joined, table};
 use rung::score::{Part, Region};
 use rung::{IBig, Model, escape};
 use serde_json::{Value, json};
+use std::iter::once;
 
 pub fn json(parts: &[Part], model: Model) -> Value {
     let region = |region: &Region| {
@@ -36,19 +37,17 @@ pub fn text(parts: &[Part], total: &IBig) -> String {
         let [reads, writes, addresses] = region.map(accesses).unwrap_or_default();
         [energy, share, reads, writes, addresses, name]
     };
-    let mut rows = vec![["energy", "share", "reads", "writes", "addresses", ""].map(String::from)];
-    for part in parts {
-        match &part.regions[..] {
-            [only] if only.buffer == part.name => rows.push(row(Some(&part.cost.energy), Some(only), title(part))),
-            regions => {
-                rows.push(row(Some(&part.cost.energy), None, title(part)));
-                let name = |region: &Region| format!("    {}: {}", region.buffer, grouped(&region.cost.energy));
-                rows.extend(regions.iter().map(|region| row(None, Some(region), name(region))));
-            }
+    let of_part = |part: &Part| match &part.regions[..] {
+        [only] if only.buffer == part.name => vec![row(Some(&part.cost.energy), Some(only), title(part))],
+        regions => {
+            let name = |region: &Region| format!("    {}: {}", region.buffer, grouped(&region.cost.energy));
+            let inner = regions.iter().map(|region| row(None, Some(region), name(region)));
+            once(row(Some(&part.cost.energy), None, title(part))).chain(inner).collect()
         }
-    }
-    rows.push(row(Some(total), None, "total".to_owned()));
-    table(">>>>><", rows)
+    };
+    let heading = ["energy", "share", "reads", "writes", "addresses", ""].map(String::from);
+    let foot = row(Some(total), None, "total".to_owned());
+    table(">>>>><", once(heading).chain(parts.iter().flat_map(of_part)).chain([foot]))
 }
 
 fn accesses(Region { reads, writes, addresses, .. }: &Region) -> [String; 3] {
