@@ -1,0 +1,117 @@
+//! A command line, and the same work done through the library.
+
+use rung::backend::{self, Progress};
+use rung::judge::{self, board::Board};
+use rung::kernels::{Host, gpu::Device};
+use rung::score::{By, breakdown};
+use rung::tasks::{Task, mnist::Data};
+use rung::words::Coding;
+use rung::{Entry, Model, Result, Settings, Terms, Word, check, sweep, trace, tune};
+use std::hint::black_box;
+use std::path::Path;
+use std::time::Duration;
+
+/// A file and its options, as they are typed after a command.
+#[derive(Clone, Copy)]
+pub struct Case<'a>(pub &'a str);
+
+impl<'a> Case<'a> {
+    pub fn file(self) -> &'a Path {
+        Path::new(self.0.split(' ').next().unwrap_or_default())
+    }
+
+    fn values(self, option: &str) -> impl Iterator<Item = &'a str> {
+        self.0
+            .split(' ')
+            .zip(self.0.split(' ').skip(1))
+            .filter(move |(name, _)| *name == option)
+            .map(|(_, value)| value)
+    }
+
+    fn option(self, option: &str) -> Option<&'a str> {
+        self.values(option).next()
+    }
+
+    fn settings(self) -> Settings {
+        let assignments = self.values("-p").filter_map(|assignment| assignment.split_once('='));
+        assignments.fold(Settings::default(), |settings, (name, value)| settings.with(name, value))
+    }
+
+    fn terms(self) -> Result<Terms> {
+        Ok(Terms {
+            settings: self.settings(),
+            word: self.option("--word").and_then(Word::named),
+            task: self.option("--task").map(Task::named).transpose()?,
+            band: None,
+            seeds: self.option("--seeds").map(str::parse).transpose()?,
+        })
+    }
+
+    pub fn entry(self) -> Result<Entry> {
+        Entry::open(self.file(), self.terms()?)
+    }
+
+    /// Does what the command does, without presenting it.
+    pub fn through_library(self, command: &str) -> Result<()> {
+        let progress = &Progress::default();
+        match command {
+            "board" => keep(Board::read(&[self.file().into()])?.contests()),
+            "sweep" => {
+                let (settings, range) = (self.settings(), self.option("--over").unwrap().parse()?);
+                let entry = sweep::open(self.file(), &settings, &range)?;
+                keep(sweep::sweep(&[entry], &settings, range, Model::Dally, progress)?)
+            }
+            "score" | "expand" | "run" | "dmd" => {
+                self.on_entry(command, Entry::stream(self.file(), self.terms()?)?, progress)
+            }
+            _ => self.on_entry(command, self.entry()?, progress),
+        }
+    }
+
+    fn on_entry(self, command: &str, entry: Entry, progress: &Progress) -> Result<()> {
+        let (subject, model) = (&entry.subject, self.option("--model").and_then(Model::named).unwrap_or(entry.model()));
+        let by = By::ALL.into_iter().find(|by| self.option("--by") == Some(by.name()));
+        match (command, self.option("--emit"), by) {
+            ("score", _, Some(by)) => keep(breakdown(subject, model, by)?),
+            ("score", ..) => keep(rung::score(subject, model)?),
+            ("check", ..) => keep(check::check(&entry, Default::default())?),
+            ("expand", Some("loops"), _) => keep(rung::loops::export(&*subject.program()?)?),
+            ("expand", ..) => trace::write_trace(subject, &mut std::io::sink()),
+            ("formula", ..) => keep(entry.formula(self.option("--in").unwrap_or("n"))?.text()),
+            ("dmd", ..) => keep(rung::dmd::dmd(subject)?.total()),
+            ("lower", Some("ptx"), _) => keep(Device::plan(&*subject.program()?)?.ptx()),
+            ("lower", Some("host-nests"), _) => keep(Host::plan(&*subject.program()?, Default::default())?.nests()),
+            ("lower", ..) => keep(Host::plan(&*subject.program()?, Default::default())?.llvm()),
+            ("run", ..) => {
+                let word = subject.known_word()?;
+                let input = Coding { word, raw: false }.read(Path::new(self.option("-i").unwrap()))?;
+                keep(backend::run(subject, word, None, &input, 1, progress)?)
+            }
+            ("judge", ..) => {
+                keep(judge::judge(&entry, &judge::Options { data: mnist(), ..Default::default() }, progress)?)
+            }
+            ("tune", ..) => {
+                let options = tune::Options {
+                    model,
+                    seed: 0,
+                    budget: self.option("--budget").unwrap().parse().unwrap(),
+                    time: Duration::from_secs(60),
+                    fixed: self.settings().values.into_iter().map(|(name, _)| name).collect(),
+                    placement: true,
+                };
+                keep(tune::tune(entry, &options, progress)?)
+            }
+            _ => panic!("the library has no `{command}`"),
+        }
+    }
+}
+
+fn keep<T>(result: T) -> Result<()> {
+    black_box(result);
+    Ok(())
+}
+
+/// The folder that the processes read too.
+pub fn mnist() -> Data {
+    Data { folder: std::env::var_os("RUNG_DATA").map(Into::into), ..Data::default() }
+}
