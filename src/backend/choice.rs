@@ -17,8 +17,8 @@ const STEP_COMPILED: f64 = 0.15e-9;
 const STEP_COMPILED_IN_RECURSION: f64 = 0.6e-9;
 /// Seconds to move one word of the tape into or out of all lanes.
 const WORD_IN_LANES: f64 = 30e-9;
-/// Seconds to start LLVM, and to plan or compile one instruction of text.
-const START: f64 = 5e-3;
+/// Seconds to start LLVM and optimise the smallest kernel, and to plan or compile one instruction of text.
+const START: f64 = 10e-3;
 const PLAN: f64 = 5e-6;
 const COMPILE_PLAIN: f64 = 10e-6;
 const COMPILE_OPTIMISED: f64 = 180e-6;
