@@ -4,8 +4,9 @@ pub use rung::figures::{grouped, joined};
 use rung::files::write_failure;
 use rung::lang::source::Span;
 use rung::{Cause, Diagnostic, Result};
+use serde::Serialize;
 use serde_json::{Map, Value, json};
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::iter::repeat_n;
 use std::process::ExitCode;
 
@@ -17,11 +18,24 @@ pub struct Output {
     pub json: bool,
 }
 
+#[derive(Serialize)]
+struct Versioned<T> {
+    schema: u32,
+    #[serde(flatten)]
+    result: T,
+}
+
 impl Output {
     /// Prints a result in the form asked for. `json` gives an object, and `text` whole lines.
-    pub fn print(self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Result<ExitCode> {
-        let printed = if self.json { format!("{}\n", joined([json!({ "schema": SCHEMA }), json()])) } else { text() };
-        match std::io::stdout().write_all(printed.as_bytes()).map_err(write_failure) {
+    pub fn print<T: Serialize>(self, json: impl FnOnce() -> T, text: impl FnOnce() -> String) -> Result<ExitCode> {
+        let mut out = BufWriter::new(std::io::stdout().lock());
+        let written = if self.json {
+            let object = Versioned { schema: SCHEMA, result: json() };
+            serde_json::to_writer(&mut out, &object).map_err(Into::into).and_then(|()| writeln!(out))
+        } else {
+            out.write_all(text().as_bytes())
+        };
+        match written.and_then(|()| out.flush()).map_err(write_failure) {
             Err(error) if error.cause != Cause::Closed => Err(error),
             _ => Ok(ExitCode::SUCCESS),
         }

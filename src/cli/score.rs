@@ -8,7 +8,6 @@ use super::output::{Output, facts, joined};
 use super::parameters;
 use rung::score::{By, breakdown};
 use rung::{Cause, Diagnostic, Result, floor};
-use serde_json::json;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -36,6 +35,14 @@ pub struct ScoreCommand {
     plot: Option<PathBuf>,
 }
 
+#[derive(serde::Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    fields: serde_json::Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parts: Option<parts::Json<'a>>,
+}
+
 impl ScoreCommand {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let entry = self.input.streamed()?;
@@ -51,13 +58,10 @@ impl ScoreCommand {
             rung::files::write_text(path, &rung::plot::memory(&title, subject, model)?)?;
         }
         let json = || {
-            let optional = [
-                gaps.as_ref().map(|gaps| json!({ "gap": gap::json(gaps) })),
-                Some(json!({ "parameters": parameters::json(subject.parameters()) })),
-                parts.as_ref().map(|parts| json!({ "parts": parts::json(parts, model) })),
-            ];
-            let always = [totals::json(&score), floor::json(floor.as_ref(), &score.energy())];
-            joined(always.into_iter().chain(optional.into_iter().flatten()))
+            let mut fields = joined([totals::json(&score), floor::json(floor.as_ref(), &score.energy())]);
+            gaps.iter().for_each(|gaps| fields["gap"] = gap::json(gaps));
+            fields["parameters"] = parameters::json(subject.parameters());
+            Json { fields, parts: parts.as_deref().map(|parts| parts::Json(parts, model)) }
         };
         let text = || {
             let mut rows =

@@ -4,10 +4,20 @@ use super::totals::{cost_json, share};
 use crate::cli::output::{grouped, joined, table};
 use rung::score::{Part, Region};
 use rung::{IBig, Model, escape};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use std::iter::once;
 
-pub fn json(parts: &[Part], model: Model) -> Value {
+/// As JSON, made one part at a time: the tree of a million parts would take gigabytes.
+pub struct Json<'a>(pub &'a [Part], pub Model);
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0.iter().map(|part| part_json(part, self.1)))
+    }
+}
+
+fn part_json(part: &Part, model: Model) -> Value {
     let region = |region: &Region| {
         let fields = json!({
             "buffer": region.buffer,
@@ -18,17 +28,14 @@ pub fn json(parts: &[Part], model: Model) -> Value {
         });
         joined([fields, cost_json(&region.cost, model)])
     };
-    let part = |part: &Part| {
-        let (file, line) = part.place.clone().unzip();
-        let counts = json!({
-            "instructions": part.instructions.to_string(),
-            "reads": part.regions.iter().map(|region| &region.reads).sum::<IBig>().to_string(),
-            "writes": part.regions.iter().map(|region| &region.writes).sum::<IBig>().to_string(),
-            "regions": part.regions.iter().map(region).collect::<Value>(),
-        });
-        joined([json!({ "name": part.name, "file": file, "line": line }), cost_json(&part.cost, model), counts])
-    };
-    parts.iter().map(part).collect()
+    let (file, line) = part.place.clone().unzip();
+    let counts = json!({
+        "instructions": part.instructions.to_string(),
+        "reads": part.regions.iter().map(|region| &region.reads).sum::<IBig>().to_string(),
+        "writes": part.regions.iter().map(|region| &region.writes).sum::<IBig>().to_string(),
+        "regions": part.regions.iter().map(region).collect::<Value>(),
+    });
+    joined([json!({ "name": part.name, "file": file, "line": line }), cost_json(&part.cost, model), counts])
 }
 
 pub fn text(parts: &[Part], total: &IBig) -> String {
