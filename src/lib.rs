@@ -20,6 +20,7 @@
 
 pub mod access;
 pub mod backend;
+mod counting;
 mod cell;
 pub mod check;
 pub mod dmd;

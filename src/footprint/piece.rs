@@ -6,6 +6,7 @@
 
 use super::polynomial::Polynomial;
 use super::term::{Factor, Factors, Term};
+use crate::counting::binding_bounds;
 use dashu_int::IBig;
 use num_integer::Integer;
 use rung_lang::Result;
@@ -184,7 +185,7 @@ impl Piece {
         factors().all(|factor| factor.abs() <= 1).then(|| side(1) * side(-1))
     }
 
-    /// One piece for each choice of the highest lower bound and the lowest upper one. Ties go to the earlier bound.
+    /// One piece for each choice of the highest lower bound and the lowest upper one.
     fn sum_out(mut self, var: Var, out: &mut Boxes) -> Result<()> {
         // An upper bound is kept negated, so that on both sides the greatest form is the one that binds.
         let mut sides: [Vec<Linear>; 2] = Default::default();
@@ -199,15 +200,12 @@ impl Piece {
             }
         }
         self.domain.retire(var);
-        for (lower, upper) in (0..sides[0].len()).flat_map(|lower| (0..sides[1].len()).map(move |upper| (lower, upper)))
-        {
+        for (first, upper, margins) in binding_bounds(&sides) {
             let mut domain = self.domain.clone();
-            for (bounds, chosen) in sides.iter().zip([lower, upper]) {
-                for (at, other) in bounds.iter().enumerate().filter(|(at, _)| *at != chosen) {
-                    domain.constraints.push(bounds[chosen].clone().minus(other)?.offset(-i64::from(at < chosen))?);
-                }
+            for (bound, rival, margin) in margins {
+                domain.constraints.push(bound.clone().minus(rival)?.offset(-margin)?);
             }
-            let (first, end) = (&sides[0][lower], Linear::of(1).minus(&sides[1][upper])?);
+            let end = Linear::of(1).minus(upper)?;
             domain.constraints.push(end.clone().minus(first)?.offset(-1)?);
             out.budget.spend(domain.size() + (self.weight.size() * self.weight.size()) as u64)?;
             if domain.tighten()? && (domain.constraints.len() < 2 || !domain.is_refuted(out.budget)?) {

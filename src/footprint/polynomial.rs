@@ -1,5 +1,6 @@
 //! Integer-valued polynomials in a domain's dimensions: how many iterations each point stands for.
 
+use crate::counting::surjections;
 use dashu_int::IBig;
 use rung_lang::affine::{Linear, Var};
 use smallvec::SmallVec;
@@ -123,17 +124,12 @@ impl Polynomial {
         let powers = self.powers(var);
         let mut result =
             vec![Polynomial { terms: SmallVec::new(), denominator: self.denominator.clone() }; powers.len()];
-        // Row k holds the number of maps of k things onto d, which is the coefficient of C(v, d) in v^k.
-        let mut onto = vec![IBig::ONE];
-        for coefficient in powers {
+        for (coefficient, onto) in powers.into_iter().zip(surjections::<IBig>()) {
             for (sum, count) in result.iter_mut().zip(&onto).filter(|(_, count)| !count.is_zero()) {
                 let mut part = coefficient.clone();
                 part.scale(count);
                 *sum = sum.clone().plus(part);
             }
-            onto.push(IBig::ZERO);
-            (1..onto.len()).rev().for_each(|d| onto[d] = (&onto[d] + &onto[d - 1]) * d);
-            onto[0] = IBig::ZERO;
         }
         result
     }

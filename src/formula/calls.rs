@@ -1,6 +1,6 @@
 //! Calls: a callee's symbols take the caller's forms, and so do the ends of its callees' buffers.
 
-use super::facts::Demand;
+use super::case::Demand;
 use super::form::Form;
 use super::recursion::Recursion;
 use super::walk::{Frame, Walk};

@@ -1,6 +1,7 @@
 //! The exact `dally` energy as an expression in one parameter. `rfc/formulas.md` gives the method.
 
 mod calls;
+mod case;
 mod document;
 mod facts;
 mod form;

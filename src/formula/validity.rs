@@ -1,6 +1,6 @@
 //! The sizes at which all of a formula's conditions hold.
 
-use super::facts::{Case, Demand};
+use super::case::{Case, Demand};
 use super::form::{Atom, Form};
 use num_integer::Integer;
 use num_traits::ToPrimitive;

@@ -1,6 +1,7 @@
 //! Walks a traced program with every call inlined, and every static value as a form in the size.
 
-use super::facts::{Demand, Facts, unsupported};
+use super::case::Demand;
+use super::facts::{Facts, unsupported};
 use super::form::{Atom, Form, Operator};
 use super::totals::{Ledger, Nest, Totals};
 use rung_lang::Result;

@@ -3,12 +3,16 @@
 //! Minima, maxima and tests become convex cases. Then counters go one at a time: by Faulhaber's formula if they move no
 //! address, by parts against the next antiderivative if they move it by 1, and otherwise as an explicit sum.
 
-use super::facts::{Demand, Facts, unsupported};
+mod cases;
+mod constraints;
+
+use super::facts::{Facts, unsupported};
 use super::form::{Atom, Form, Operator};
+use crate::counting::binding_bounds;
+use constraints::{counters_in, is_empty, normalised};
 use num_traits::Signed;
 use rung_lang::Result;
 use rung_lang::limits::deeper;
-use rung_lang::maps::BitMap;
 
 /// Counters from the outermost, each running from 0 up to its count.
 pub type Ranges = Vec<(Atom, Form)>;
@@ -24,8 +28,6 @@ pub struct Piece {
 
 /// What is left of a piece once its counters are gone, to be summed over ranges whose counts are not negative.
 pub type Summand = (Ranges, Form);
-
-const MOST_CONSTRAINTS: usize = 64;
 
 impl Piece {
     pub fn new(ranges: &[(Atom, Form)], weight: Form, address: Form) -> Piece {
@@ -46,65 +48,6 @@ impl Piece {
         {
             *form = form.substitute(old, new);
         }
-    }
-
-    /// The convex cases, or an error if something in the nest is not affine.
-    pub fn cases(mut self, facts: &mut Facts, out: &mut Vec<Piece>) -> Result<()> {
-        facts.budget.spend(10)?;
-        if self.weight.is_zero() {
-            return Ok(());
-        }
-        let Some(atom) = self.constraints.iter().chain([&self.weight, &self.address]).find_map(innermost_operator)
-        else {
-            out.extend(self.simplify(facts)?.then_some(self));
-            return Ok(());
-        };
-        let Atom::Apply(operator, arguments) = &atom else { unreachable!("it is an operator") };
-        let (first, last) = (arguments[0].clone(), arguments[arguments.len() - 1].clone());
-        let (test, outcomes) = match operator {
-            Operator::Holds => (first, [1.into(), 0.into()]),
-            Operator::Min => (&last - &first, [first, last]),
-            Operator::Max => (&first - &last, [first, last]),
-            _ => {
-                self.absorb_map(&atom, operator.bit_map().ok_or_else(|| unsupported("a quotient"))?, arguments, facts)?;
-                return deeper(|| self.cases(facts, out));
-            }
-        };
-        for (constraint, outcome) in [test.clone(), -&test - &1.into()].into_iter().zip(outcomes) {
-            let mut case = self.clone();
-            case.substitute(&atom, &outcome);
-            case.constraints.push(constraint);
-            deeper(|| case.cases(facts, out))?;
-        }
-        Ok(())
-    }
-
-    /// A counter used for nothing else that sweeps a fixed fraction of a map's domain, aligned, gives a progression.
-    fn absorb_map(&mut self, atom: &Atom, map: BitMap, arguments: &[Form], facts: &mut Facts) -> Result<()> {
-        let [index, mask, size] = arguments else { unreachable!("a map has three arguments") };
-        let partial = || unsupported("a map on part of its domain");
-        let counter =
-            self.counters.iter().find(|counter| index.coefficient(counter) == 1.into()).ok_or_else(partial)?.clone();
-        let start = index - &counter.clone().into();
-        let bounds: Vec<&Form> = self.constraints.iter().filter(|constraint| constraint.mentions(&counter)).collect();
-        let [lower, upper] = bounds[..] else { return Err(partial()) };
-        let count = upper + &counter.clone().into() + &1.into();
-        let blocks =
-            count.inverse().and_then(|inverse| (size * &inverse).integer()).filter(|blocks| blocks.count_ones() == 1);
-        let block = count.inverse().and_then(|inverse| (&start * &inverse).integer());
-        let is_alone = !self.address.substitute(atom, &0.into()).mentions(&counter) && !self.weight.mentions(&counter);
-        let (Some(blocks), Some(block), true) =
-            (blocks, block, is_alone && *lower == counter.clone().into() && !count.has_counter())
-        else {
-            return Err(partial());
-        };
-        let masked = if blocks == 1 { 0 } else { facts.quotient(mask, &count).and_then(|top| facts.pin(&top))? };
-        let (image, counter) = (Form::from(map.apply(block, masked, blocks)), Form::from(counter));
-        self.substitute(
-            atom,
-            &if map == BitMap::Reverse { image + &(counter * &blocks.into()) } else { image * &count + &counter },
-        );
-        Ok(())
     }
 
     /// Drops what is implied and solves equalities. Returns false if there are no points.
@@ -209,14 +152,10 @@ impl Piece {
                 _ => others.push(constraint.clone()),
             }
         }
-        for chosen in (0..sides[0].len()).flat_map(|lower| (0..sides[1].len()).map(move |upper| [lower, upper])) {
-            let (first, last) = (sides[0][chosen[0]].clone(), -&sides[1][chosen[1]]);
+        for (lower, upper, margins) in binding_bounds(&sides) {
+            let (first, last) = (lower.clone(), -upper);
             let mut part = Piece { constraints: others.clone(), ..self.clone() };
-            for (bounds, chosen) in sides.iter().zip(chosen) {
-                let rivals = bounds.iter().enumerate().filter(|(at, _)| *at != chosen);
-                part.constraints
-                    .extend(rivals.map(|(at, rival)| &bounds[chosen] - rival - &i64::from(at < chosen).into()));
-            }
+            part.constraints.extend(margins.map(|(bound, rival, margin)| bound - rival - &margin.into()));
             part.constraints.push(&last - &first);
             let Some(constraints) = normalised(std::mem::take(&mut part.constraints), facts)? else { continue };
             part.constraints = constraints;
@@ -273,85 +212,4 @@ pub fn by_parts(body: &Form, counter: &Atom, count: &Form) -> Form {
     let correction = (&weight - &weight.substitute(counter, &earlier)) * &antiderivative.substitute(counter, &earlier);
     let rest = body - &(&weight * &atom.clone().into()) - &correction;
     at(&(count - &1.into())) - &at(&(-1).into()) + &deeper(|| by_parts(&rest, counter, count))
-}
-
-fn counters_in(form: &Form) -> impl Iterator<Item = &Atom> {
-    form.atoms().filter(|atom| matches!(atom, Atom::Counter(_))).collect::<std::collections::BTreeSet<_>>().into_iter()
-}
-
-/// An operator on counters that has no other inside it.
-fn innermost_operator(form: &Form) -> Option<Atom> {
-    let atom = form
-        .atoms()
-        .find(|atom| matches!(atom, Atom::Apply(..)) && atom.has(&|inner| matches!(inner, Atom::Counter(_))))?;
-    atom.inner().into_iter().find_map(innermost_operator).or_else(|| Some(atom.clone()))
-}
-
-/// Decides the constraints without counters, and divides out common factors. `None` if one fails.
-fn normalised(constraints: Vec<Form>, facts: &mut Facts) -> Result<Option<Vec<Form>>> {
-    let mut kept = Vec::new();
-    for constraint in constraints {
-        let factors: Vec<Form> = counters_in(&constraint).map(|counter| constraint.coefficient(counter)).collect();
-        let common = match &factors[..] {
-            [] if facts.is_not_negative(&constraint)? => continue,
-            [] => return Ok(None),
-            [only] if only.inverse().is_some() => {
-                if facts.is_not_negative(only)? {
-                    only.clone()
-                } else {
-                    -only
-                }
-            }
-            _ => {
-                let numbers: Option<Vec<i64>> = factors.iter().map(Form::integer).collect();
-                numbers
-                    .ok_or_else(|| unsupported("a bound whose slope follows the size"))?
-                    .into_iter()
-                    .fold(0, num_integer::gcd)
-                    .into()
-            }
-        };
-        if common == 1.into() {
-            kept.push(constraint);
-            continue;
-        }
-        facts.demand(Demand::NotZero, common.clone())?;
-        let constant = constraint.rewrite(&|atom| matches!(atom, Atom::Counter(_)).then(Form::default));
-        kept.push((&constraint - &constant) * &common.pow(-1) + &facts.quotient(&constant, &common)?);
-    }
-    kept.sort();
-    kept.dedup();
-    Ok(Some(kept))
-}
-
-/// By Fourier–Motzkin elimination. Only a proof of emptiness becomes a condition.
-fn is_empty(mut constraints: Vec<Form>, facts: &mut Facts) -> Result<bool> {
-    loop {
-        facts.budget.spend(constraints.len() as u64)?;
-        for constraint in constraints.extract_if(.., |constraint| !constraint.has_counter()).collect::<Vec<_>>() {
-            if facts.value(&constraint)?.is_negative() {
-                return facts.is_not_negative(&constraint).map(|_| true);
-            }
-        }
-        let pairs = |counter: &&Atom| constraints.iter().filter(|constraint| constraint.mentions(counter)).count();
-        let counter = constraints.iter().flat_map(counters_in).min_by_key(pairs).cloned();
-        let Some(counter) = counter.filter(|_| constraints.len() <= MOST_CONSTRAINTS) else { return Ok(false) };
-        let bounds: Vec<Form> = constraints.extract_if(.., |constraint| constraint.mentions(&counter)).collect();
-        let Some(factors) =
-            bounds.iter().map(|bound| bound.coefficient(&counter).integer()).collect::<Option<Vec<_>>>()
-        else {
-            return Ok(false);
-        };
-        for (lower, up) in bounds.iter().zip(&factors).filter(|(_, factor)| **factor > 0) {
-            for (upper, down) in bounds.iter().zip(&factors).filter(|(_, factor)| **factor < 0) {
-                let combined = lower * &(-down).into() + &(upper * &(*up).into());
-                match combined.has_counter() {
-                    true => constraints.extend(normalised(vec![combined], facts)?.into_iter().flatten()),
-                    false => constraints.push(combined),
-                }
-            }
-        }
-        constraints.sort();
-        constraints.dedup();
-    }
 }

@@ -1,0 +1,162 @@
+//! Decisions about the size. Each is taken as it falls at one sample, and kept as a condition of the formula.
+
+mod conversion;
+
+use super::case::{Case, Demand, evaluate};
+use super::form::{Atom, Form, Operator};
+use num_rational::Ratio;
+use num_traits::{Signed, ToPrimitive, Zero};
+use rung_lang::domain::Budget;
+use rung_lang::traced::{Expression, Symbol};
+use rung_lang::{Cause, Diagnostic, Result};
+use rustc_hash::FxHashMap;
+
+pub struct Facts {
+    sample: Vec<i64>,
+    /// Parallel to `sample`.
+    cases: Vec<Case>,
+    symbols: FxHashMap<Symbol, Form>,
+    /// Expressions are shared, and all outlive this. Those with symbols are forgotten when a symbol changes.
+    plain: FxHashMap<*const Expression, Form>,
+    with_symbols: FxHashMap<*const Expression, Form>,
+    pub budget: Budget,
+}
+
+pub fn unsupported(what: &str) -> Diagnostic {
+    Cause::Unsupported.error(format!("no formula can be derived here: {what}"))
+}
+
+impl Facts {
+    pub fn new(size: i64, budget: Budget) -> Facts {
+        let (symbols, plain, with_symbols) = Default::default();
+        Facts { sample: vec![size], cases: vec![Case::default()], symbols, plain, with_symbols, budget }
+    }
+
+    pub fn finish(mut self) -> Case {
+        self.cases.swap_remove(0)
+    }
+
+    pub fn value(&self, form: &Form) -> Result<Ratio<i128>> {
+        evaluate(form, &self.sample).ok_or_else(|| unsupported("a value has no form in the size"))
+    }
+
+    pub fn integer(&self, form: &Form) -> Result<i64> {
+        let value = Some(self.value(form)?).filter(Ratio::is_integer).and_then(|value| value.to_integer().to_i64());
+        value.ok_or_else(|| unsupported("a value is not a small integer"))
+    }
+
+    /// It goes to the outermost case that has all its levels.
+    pub fn demand(&mut self, demand: Demand, form: Form) -> Result<()> {
+        if !demand.is_met(&form, &self.sample) {
+            return Err(unsupported("the levels do not all have one form"));
+        }
+        let has_fraction = |(monomial, coefficient): (&Vec<(Atom, i32)>, &num_rational::BigRational)| {
+            !coefficient.is_integer()
+                || monomial
+                    .iter()
+                    .any(|(atom, exponent)| *exponent < 0 || atom.has(&|atom| matches!(atom, Atom::Log(..))))
+        };
+        let is_trivial = form.number().is_some()
+            || match demand {
+                Demand::Whole => !form.terms().any(has_fraction),
+                Demand::NotNegative => form.terms().all(|(_, coefficient)| coefficient.is_positive()),
+                _ => false,
+            };
+        if !is_trivial {
+            let depth =
+                (1..self.cases.len()).rfind(|depth| form.mentions(&Atom::Level(*depth as u32 - 1))).unwrap_or(0);
+            self.cases[depth].conditions.insert((demand, form));
+        }
+        Ok(())
+    }
+
+    /// Of a form that is a whole number.
+    pub fn is_not_negative(&mut self, form: &Form) -> Result<bool> {
+        let holds = !self.value(form)?.is_negative();
+        self.demand(Demand::NotNegative, if holds { form.clone() } else { -form - &1.into() }).map(|()| holds)
+    }
+
+    pub fn is_zero(&mut self, form: &Form) -> Result<bool> {
+        let holds = self.value(form)?.is_zero();
+        self.demand(if holds { Demand::Zero } else { Demand::NotZero }, form.clone()).map(|()| holds)
+    }
+
+    pub fn pin(&mut self, form: &Form) -> Result<i64> {
+        let value = self.integer(form)?;
+        self.demand(Demand::Zero, form - &value.into()).map(|()| value)
+    }
+
+    /// `⌊dividend / divisor⌋`, by keeping the remainder as it is at the sample, or else the quotient.
+    pub fn quotient(&mut self, dividend: &Form, divisor: &Form) -> Result<Form> {
+        if !self.is_not_negative(divisor)? {
+            return self.quotient(&-dividend, &-divisor);
+        }
+        let (top, bottom) = (self.integer(dividend)?, self.integer(divisor)?);
+        let (whole, remainder) = (top.div_euclid(bottom.max(1)), top.rem_euclid(bottom.max(1)));
+        let remainders = [Some(remainder.into()), (remainder == bottom - 1).then(|| divisor - &1.into())];
+        let exact = remainders
+            .into_iter()
+            .flatten()
+            .filter_map(|remainder: Form| Some((dividend - &remainder) * &divisor.inverse()?));
+        let divides_by_size = |form: &Form| {
+            form.terms().flat_map(|(monomial, _)| monomial).any(|(atom, exponent)| *atom == Atom::Size && *exponent < 0)
+        };
+        let quotient =
+            exact.filter(|form| !divides_by_size(form)).min_by_key(|form| form.terms().len()).unwrap_or(whole.into());
+        let remainder = dividend - &(&quotient * divisor);
+        self.demand(Demand::Whole, quotient.clone())?;
+        self.demand(Demand::NotNegative, divisor - &remainder - &1.into())?;
+        self.demand(Demand::NotNegative, remainder).map(|()| quotient)
+    }
+
+    /// Decides an operator on arguments that follow no loop counter, and keeps any other as an atom.
+    pub fn apply(&mut self, operator: Operator, arguments: Vec<Form>) -> Result<Form> {
+        let (first, last) = (&arguments[0], &arguments[arguments.len() - 1]);
+        match operator {
+            Operator::Min | Operator::Max if !(first - last).has_counter() => {
+                Ok(if self.is_not_negative(&(last - first))? == (operator == Operator::Min) { first } else { last }
+                    .clone())
+            }
+            Operator::Quotient if !first.has_counter() => self.quotient(first, last),
+            Operator::Holds if !first.has_counter() => Ok(i64::from(self.is_not_negative(first)?).into()),
+            _ => Ok(Form::apply(operator, arguments)),
+        }
+    }
+
+    /// Starts the case of one level, at a sample of it, and returns the level's variable.
+    pub fn open_level(&mut self, sample: i64) -> Atom {
+        self.sample.push(sample);
+        self.cases.push(Case::default());
+        self.with_symbols.clear();
+        Atom::Level(self.sample.len() as u32 - 2)
+    }
+
+    /// Whether a case of the innermost level holds at the sample.
+    pub fn meets(&mut self, case: &Case) -> bool {
+        case.holds(&mut self.sample)
+    }
+
+    /// For decisions on which only the leading term rests.
+    pub fn unrecorded<T>(&mut self, inside: impl FnOnce(&mut Facts) -> T) -> T {
+        let blank = vec![Case::default(); self.cases.len()];
+        let cases = std::mem::replace(&mut self.cases, blank);
+        let result = inside(self);
+        self.cases = cases;
+        result
+    }
+
+    pub fn close_level(&mut self) -> Case {
+        self.sample.pop();
+        self.with_symbols.clear();
+        self.cases.pop().expect("a level is open")
+    }
+
+    pub fn demand_levels(&mut self, count: Form, mut cases: Vec<Case>) -> Result<()> {
+        self.demand(Demand::NotNegative, count.clone())?;
+        self.demand(Demand::Whole, count.clone())?;
+        cases.sort();
+        cases.dedup();
+        self.cases.last_mut().expect("the top case stays").levels.insert((count, cases));
+        Ok(())
+    }
+}
