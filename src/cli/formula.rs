@@ -44,6 +44,7 @@ impl FormulaCommand {
             let (kind, step) = match valid.step {
                 Step::Plus(period) => ("plus", period),
                 Step::Times(base) => ("times", base),
+                Step::Divisor(whole) => ("divisor_of", whole),
             };
             json!({
                 "model": "dally",

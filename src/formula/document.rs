@@ -66,7 +66,7 @@ impl Formula {
         self.quantities().map(|(name, form)| (name, Printer::new(Notation::Text, &self.parameter).form(form)))
     }
 
-    /// With its constant, exactly and then in decimals.
+    /// With its constant, exactly if that is short, and in decimals.
     pub fn leading_text(&self) -> Option<String> {
         let (printer, leading) = (Printer::new(Notation::Text, &self.parameter), self.leading.as_ref()?);
         let growing = |(monomial, _): (&Vec<(Atom, i32)>, _)| {
@@ -79,7 +79,8 @@ impl Formula {
             false => {
                 let (exact, order) = (printer.form(&constant), printer.form(&order));
                 let exact = if exact.contains([' ', '/']) { format!("({exact})") } else { exact };
-                format!("{exact} {order} ≈ {:.4} {order}", super::growth::estimate(&constant, 1.0))
+                let rounded = format!("≈ {:.4} {order}", super::growth::estimate(&constant, 1.0));
+                if exact.chars().count() > LINE_WIDTH / 2 { rounded } else { format!("{exact} {order} {rounded}") }
             }
         })
     }
@@ -142,7 +143,7 @@ impl Formula {
         let (printer, valid) = (Printer::new(Notation::Python, "n"), self.validity);
         let test = match valid.step {
             Step::Plus(period) => format!("range({}, {}, {period})", valid.first, valid.last + 1),
-            Step::Times(_) => format!("{:?}", valid.sizes().collect::<Vec<_>>()),
+            _ => format!("{:?}", valid.sizes().collect::<Vec<_>>()),
         };
         let mut functions = vec![format!(
             "def check(n: int) -> None:\n    if n not in {test}:\n        raise ValueError(\"the formula is valid for {}\")\n",

@@ -6,12 +6,18 @@
 use super::facts::{Facts, unsupported};
 use super::form::{Atom, Form, Monomial, Operator, prime_factors};
 use super::polytope::{Piece, Ranges};
+use super::totals::{Nest, Totals};
 use num_traits::{Signed, ToPrimitive};
 use rung_lang::Result;
 
 /// Where in its range a typical level lies. Any share that causes no accidental tie serves.
 const TYPICAL_LEVEL: f64 = 0.37;
 const TIE: f64 = 1e-9;
+/// A factor of 1 that marks an approximation made for a typical level. It may be off at the first and last levels, which
+/// does not matter only if all levels cost alike, and so give a logarithm.
+const TYPICAL: Atom = Atom::Counter(u32::MAX - 1);
+/// Short sums in one piece are taken term by term, up to this many.
+const MOST_TERMS: i64 = 4_096;
 
 /// The power of the size at which a monomial grows, with each counter at its largest.
 fn monomial_degree(monomial: &Monomial, ranges: &Ranges) -> f64 {
@@ -53,66 +59,127 @@ pub fn grows(address: &Form, ranges: &Ranges) -> bool {
     degree(address, ranges) > TIE
 }
 
-/// A form with the same leading term as the piece's energy, for an address that grows.
-pub fn approximate(piece: &Piece, ranges: &Ranges, facts: &mut Facts) -> Result<Form> {
+/// All of a form that stays bounded, and the highest terms of one that grows.
+fn significant(form: &Form, ranges: &Ranges) -> Form {
+    if grows(form, ranges) { dominant(form, ranges) } else { form.clone() }
+}
+
+/// Totals that hold just the approximation, for an address that grows. No condition of the formula rests on it.
+pub fn of_cases(cases: &[Piece], facts: &mut Facts) -> Totals {
+    let add = |facts: &mut Facts| {
+        cases.iter().try_fold(Form::default(), |sum, case| Some(sum + &approximate(case, facts).ok()?))
+    };
+    let approximation = facts.aside(add).0;
+    Totals {
+        is_irregular: approximation.is_none(),
+        approximation: approximation.unwrap_or_default(),
+        ..Totals::default()
+    }
+}
+
+/// The same for a nest without a closed sum. A few iterations more or less may make a map sweep a whole block.
+pub fn of_rounded(nest: &Nest, address: &Form, facts: &mut Facts) -> Totals {
+    let rounded = |form: &Form| {
+        let is_minor =
+            |part: &Form| !part.has_counter() && degree(part, &nest.ranges) < degree(form, &nest.ranges) - TIE;
+        form.parts().filter(is_minor).fold(form.clone(), |rest, part| rest - &part)
+    };
+    let address = address.rewrite(&|atom| match atom {
+        Atom::Apply(map, arguments) if map.bit_map().is_some() => {
+            Some(Form::apply(*map, [&[rounded(&arguments[0])], &arguments[1..]].concat()))
+        }
+        _ => None,
+    });
+    let ranges: Ranges = nest.ranges.iter().map(|(counter, own)| (counter.clone(), rounded(own))).collect();
+    let (piece, mut cases) = (Piece::new(&ranges, nest.weight.clone(), address), Vec::new());
+    // A test may pick out just the iterations that rounding moves.
+    let is_plain = !nest.weight.has_counter() && nest.ranges.iter().all(|(_, count)| !count.has_counter());
+    match is_plain && facts.aside(|facts| piece.cases(facts, &mut cases)).0.is_ok() {
+        true => of_cases(&cases, facts),
+        false => Totals { is_irregular: true, ..Totals::default() },
+    }
+}
+
+/// A form with the same leading term as the piece's energy.
+fn approximate(piece: &Piece, facts: &mut Facts) -> Result<Form> {
     let (mut piece, mut summands) = (piece.clone(), Vec::new());
-    piece.address = dominant(&piece.address, ranges);
     piece.weight = &piece.weight * &Form::apply(Operator::Root, vec![piece.address.clone()]);
     piece.total(facts, &mut summands)?;
-    let mut total = Form::default();
+    let (mut total, mut terms_left) = (Form::default(), MOST_TERMS);
+    let has_level = |form: &Form| form.has(&|atom| matches!(atom, Atom::Level(_)));
     for (ranges, body) in summands {
         let roots: std::collections::BTreeSet<&Atom> =
             body.atoms().filter(|atom| matches!(atom, Atom::Apply(Operator::Root, _))).collect();
         for atom in roots {
-            total += integrate(&body.coefficient(atom), atom.inner()[0], &ranges)
+            let address = atom.inner()[0];
+            let sum = integrate(&body.coefficient(atom), address, &ranges, &mut terms_left)
                 .ok_or_else(|| unsupported("no simple leading term"))?;
+            let is_typical = has_level(address) || ranges.iter().any(|(_, count)| has_level(count));
+            total += if is_typical { sum * &TYPICAL.into() } else { sum };
         }
     }
     Ok(total)
 }
 
-/// `Σ weight × √address` over at most one counter.
-fn integrate(weight: &Form, address: &Form, ranges: &Ranges) -> Option<Form> {
-    let none = &Ranges::new();
-    let (counter, count) = match &ranges[..] {
-        [] => return Some(weight * &root(&dominant(address, none))?),
-        [(counter, count)] => (counter, count),
-        _ => return None,
-    };
-    if let Some(count) = count.integer().filter(|count| *count <= 64) {
-        let at = |step: i64| {
-            integrate(&weight.substitute(counter, &step.into()), &address.substitute(counter, &step.into()), none)
-        };
-        return (0..count).try_fold(Form::default(), |total, step| Some(total + &at(step)?));
+/// `Σ weight × √address`, with the long sums as integrals from the innermost out.
+fn integrate(weight: &Form, address: &Form, ranges: &Ranges, terms_left: &mut i64) -> Option<Form> {
+    if !grows(address, ranges) {
+        let sum = |body, (counter, count): &(Atom, Form)| Form::sum(counter, count, &body);
+        return Some(ranges.iter().rev().fold(weight * &Form::price(0, address.clone()), sum));
     }
-    let (stride, count) = (
-        dominant(&address.coefficient(counter), none),
-        Some(dominant(count, none)).filter(|count| grows(count, none))?,
-    );
-    let (start, sweep) = (dominant(&address.substitute(counter, &0.into()), none), &stride * &count);
-    let start = if degree(&start, none) < degree(&sweep, none) - TIE { Form::default() } else { start };
-    if degree(&start, none) > degree(&sweep, none) + TIE {
-        return Some(Form::sum(counter, &count, weight) * &root(&start)?);
+    let main = dominant(address, ranges);
+    if let Some((address, ranges)) = joined_rows(weight, &main, ranges) {
+        return integrate(weight, &address, &ranges, terms_left);
+    }
+    let counts: Vec<Form> = ranges.iter().map(|(_, count)| significant(count, ranges)).collect();
+    let matters = |counter: &Atom| counts.iter().chain([&main]).any(|form| form.mentions(counter));
+    // Where such a counter is 0, lower terms of the address take over, so it goes first and the address stays whole.
+    if let Some(at) = ranges.iter().position(|(counter, count)| !grows(count, ranges) && matters(counter)) {
+        let (counter, count) = (&ranges[at].0, ranges[at].1.integer().filter(|count| count <= terms_left)?);
+        *terms_left -= count;
+        return (0..count).try_fold(Form::default(), |total, step| {
+            let fixed = |form: &Form| form.substitute(counter, &step.into());
+            let others = ranges.iter().filter(|(other, _)| other != counter);
+            let others = others.map(|(other, count)| (other.clone(), fixed(count))).collect();
+            Some(total + &integrate(&fixed(weight), &fixed(address), &others, terms_left)?)
+        });
+    }
+    let (Some(((counter, _), outer)), Some(count)) = (ranges.split_last(), counts.last()) else {
+        return Some(weight * &root(&main)?);
+    };
+    let (outer, stride) = (outer.to_vec(), main.coefficient(counter));
+    if stride.is_zero() {
+        return integrate(&Form::sum(counter, count, weight), &main, &outer, terms_left);
     }
     // With y the address, the integrand is a polynomial in y times √y.
-    let (end, per_address) = (&start + &sweep, stride.inverse()?);
-    let in_y = weight.substitute(counter, &((Form::from(counter.clone()) - &start) * &per_address));
-    in_y.by_power(counter).into_iter().try_fold(Form::default(), |total, (power, coefficient)| {
-        let at = |y: &Form| Some(y.pow(power + 1) * &root(y)?);
-        Some(
-            total
-                + &(coefficient
-                    * &per_address
-                    * &Form::ratio(2, 2 * i64::from(power) + 3)
-                    * &(at(&end)? - &at(&start)?)),
-        )
-    })
+    let (start, per_address) = (main.substitute(counter, &0.into()), stride.inverse()?);
+    let in_y = weight.substitute(counter, &((Form::from(counter.clone()) - &start) * &per_address)) * &per_address;
+    let mut antiderivative = |y: &Form| {
+        let term =
+            |(power, factor): (i32, Form)| factor * &y.pow(power + 1) * &Form::ratio(2, 2 * i64::from(power) + 3);
+        let weight = in_y.by_power(counter).into_iter().map(term).fold(Form::default(), |total, term| total + &term);
+        integrate(&weight, y, &outer, terms_left)
+    };
+    Some(antiderivative(&main.substitute(counter, count))? - &antiderivative(&start)?)
+}
+
+/// The address and the ranges with one counter for two, where each long row of one ends at the next of the other.
+fn joined_rows(weight: &Form, address: &Form, ranges: &Ranges) -> Option<(Form, Ranges)> {
+    let is_alone = |(counter, count): &&(Atom, Form)| {
+        !count.has_counter() && !weight.mentions(counter) && ranges.iter().all(|(_, count)| !count.mentions(counter))
+    };
+    let alone = ranges.iter().filter(is_alone).filter(|(counter, _)| address.mentions(counter));
+    let mut pairs = alone.clone().flat_map(|row| alone.clone().map(move |cell| (row, cell)));
+    let ((row, rows), (cell, cells)) = pairs.find(|((row, _), (cell, cells))| {
+        grows(cells, ranges) && address.coefficient(row) == address.coefficient(cell) * &dominant(cells, ranges)
+    })?;
+    let others = ranges.iter().filter(|(counter, _)| counter != row && counter != cell).cloned();
+    Some((address.substitute(row, &0.into()), others.chain([(cell.clone(), rows * cells)]).collect()))
 }
 
 /// The square root of `q·n^d`, with square factors taken out.
 fn root(form: &Form) -> Option<Form> {
     let (monomial, coefficient) = match form.terms().collect::<Vec<_>>()[..] {
-        [] => return Some(Form::default()),
         [(monomial, coefficient)] if coefficient.is_positive() => (monomial, coefficient),
         _ => return None,
     };
@@ -126,7 +193,7 @@ fn root(form: &Form) -> Option<Form> {
     }
     let surd = |form: Form| Form::from(Atom::Apply(Operator::Root, [form].into()));
     match monomial[..] {
-        [(Atom::Size, power)] => {
+        [(Atom::Size, power @ 1..)] => {
             let half = if power % 2 == 0 { 1.into() } else { surd(Atom::Size.into()) };
             Some(
                 outside
@@ -146,7 +213,12 @@ pub fn leading_term(approximation: &Form) -> Option<Form> {
     let logs = |monomial: &Monomial| {
         monomial.iter().filter(|(atom, _)| matches!(atom, Atom::Log(..))).map(|(_, power)| f64::from(*power)).sum()
     };
-    approximation.atoms().all(is_plain).then(|| highest_terms(&dominant(approximation, &Ranges::new()), logs))
+    let leading = highest_terms(&dominant(approximation, &Ranges::new()), logs);
+    let is_sure = leading.terms().all(|(monomial, _)| logs(monomial) > 0.0) || !leading.mentions(&TYPICAL);
+    let leading = leading.substitute(&TYPICAL, &1.into());
+    let is_closed = approximation.atoms().all(|atom| is_plain(atom) || *atom == TYPICAL);
+    // A count that shrinks as the size grows can make it negative, beyond the formula's range.
+    (is_sure && is_closed && estimate(&leading, 1e9) >= 0.0).then_some(leading)
 }
 
 /// The value of a form without sums, in floating point.

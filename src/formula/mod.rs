@@ -70,7 +70,7 @@ fn derive(program: &Program, parameter: &str, sample: i64) -> Result<Formula> {
         return Err(facts::unsupported("the levels do not all have one form"));
     }
     let (parameter, validity) = (parameter.to_owned(), Validity::around(sample, &case));
-    let leading =
-        growth::leading_term(&totals.approximation).filter(|_| !totals.is_irregular && validity.first < validity.last);
+    let can_grow = validity.first < validity.last && !matches!(validity.step, Step::Divisor(_));
+    let leading = growth::leading_term(&totals.approximation).filter(|_| !totals.is_irregular && can_grow);
     Ok(Formula { parameter, validity, energy: totals.energy, instructions: totals.instructions, top_address, leading })
 }

@@ -5,7 +5,7 @@ use super::form::{Atom, Form, Operator};
 use super::growth;
 use super::polytope::{Piece, Ranges, Summand, by_parts};
 use super::sums::Sums;
-use rung_lang::{Cause, Result};
+use rung_lang::Result;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Loops, with the weight of each iteration: 0 or 1 by the tests around it, times any repeats.
@@ -98,16 +98,18 @@ impl Ledger {
         for ((ranges, address), weight) in self.entries {
             let nest = Nest { ranges, weight };
             let grows = address.as_ref().is_some_and(|address| growth::grows(address, &nest.ranges));
-            let outcome = if explicit { None } else { unless_unsupported(summands(&nest, address.as_ref(), facts))? };
+            let outcome =
+                if explicit { None } else { facts.attempt(|facts| summands(&nest, address.as_ref(), facts).ok()) };
             let Some((cases, summands)) = outcome else {
                 let sum = nest.explicit(&address.clone().map_or(1.into(), |address| Form::price(0, address)));
                 facts.budget.spend(100)?;
-                totals.add(match address {
-                    Some(_) => {
-                        Totals { energy: sum.clone(), approximation: sum, is_irregular: grows, ..Totals::default() }
+                match address {
+                    Some(address) if grows => {
+                        totals.add(Totals { energy: sum, ..growth::of_rounded(&nest, &address, facts) })
                     }
-                    None => Totals { instructions: sum, ..Totals::default() },
-                });
+                    Some(_) => totals.add(Totals { energy: sum.clone(), approximation: sum, ..Totals::default() }),
+                    None => totals.instructions += sum,
+                }
                 continue;
             };
             let sums = if address.is_none() {
@@ -118,11 +120,8 @@ impl Ledger {
                 &mut near
             };
             summands.into_iter().for_each(|summand| sums.add(summand));
-            for case in cases.iter().filter(|_| grows) {
-                match unless_unsupported(facts.unrecorded(|facts| growth::approximate(case, &nest.ranges, facts)))? {
-                    Some(approximation) => totals.approximation += approximation,
-                    None => totals.is_irregular = true,
-                }
+            if grows {
+                totals.add(growth::of_cases(&cases, facts));
             }
         }
         let near = near.finish();
@@ -130,10 +129,6 @@ impl Ledger {
         totals.add(Totals { energy, instructions: instructions.finish(), approximation: near, ..Totals::default() });
         Ok(totals)
     }
-}
-
-fn unless_unsupported<T>(outcome: Result<T>) -> Result<Option<T>> {
-    outcome.map(Some).or_else(|error| if error.cause == Cause::Unsupported { Ok(None) } else { Err(error) })
 }
 
 fn summands(nest: &Nest, address: Option<&Form>, facts: &mut Facts) -> Result<(Vec<Piece>, Vec<Summand>)> {

@@ -1,7 +1,7 @@
 //! The sizes at which all of a formula's conditions hold.
 
 use super::case::{Case, Demand};
-use super::form::{Atom, Form};
+use super::form::{Atom, Form, prime_factors};
 use num_integer::Integer;
 use num_traits::ToPrimitive;
 use rung_lang::affine::Interval;
@@ -25,6 +25,8 @@ pub enum Step {
     Plus(i64),
     /// By multiplying by this.
     Times(i64),
+    /// From one divisor of this number to the next.
+    Divisor(i64),
 }
 
 /// Conditions that are not polynomials are tested size by size, for at most this many on each side of the sample.
@@ -61,12 +63,9 @@ impl Validity {
         for (_, form) in &case.conditions {
             form.has(&|atom| matches!(atom, Atom::Log(own, _) if base.replace(Some(*own)).is_some()));
         }
-        let step = base.get().map_or(Step::Plus(period), Step::Times);
-        let neighbour = |size: &i64, is_up: bool| match (step, is_up) {
-            (Step::Plus(period), _) => size.checked_add(if is_up { period } else { -period }),
-            (Step::Times(base), true) => size.checked_mul(base),
-            (Step::Times(base), false) => (size % base == 0).then(|| size / base),
-        };
+        let step = base.get().map(Step::Times).or_else(|| dividend(size, case).map(Step::Divisor));
+        let step = step.unwrap_or(Step::Plus(period));
+        let neighbour = step.neighbours();
         let [first, last] = [false, true].map(|is_up| {
             let sizes = std::iter::successors(neighbour(&size, is_up), |size| neighbour(size, is_up)).take(MOST_TESTED);
             sizes
@@ -79,10 +78,8 @@ impl Validity {
 
     /// Ascending.
     pub fn sizes(self) -> impl Iterator<Item = i64> {
-        let next = move |size: &i64| match self.step {
-            Step::Plus(period) => size.checked_add(period),
-            Step::Times(base) => size.checked_mul(base).filter(|next| next != size),
-        };
+        let neighbour = self.step.neighbours();
+        let next = move |size: &i64| neighbour(size, true).filter(|next| next != size);
         std::iter::successors(Some(self.first), next).take_while(move |size| *size <= self.last)
     }
 
@@ -90,7 +87,7 @@ impl Validity {
     pub fn contains(self, size: i64) -> bool {
         match self.step {
             Step::Plus(period) => (self.first..=self.last).contains(&size) && (size - self.first) % period == 0,
-            Step::Times(_) => self.sizes().any(|valid| valid == size),
+            _ => self.sizes().any(|valid| valid == size),
         }
     }
 
@@ -102,6 +99,7 @@ impl Validity {
             Step::Plus(1) => format!("every {name}"),
             Step::Plus(period) if first % period == 0 => format!("{name} a multiple of {period},"),
             Step::Plus(period) => format!("{name} = {} modulo {period},", first % period),
+            Step::Divisor(whole) => format!("{name} a divisor of {whole},"),
             Step::Times(base) => {
                 match std::iter::successors(Some(first), |rest| (rest % base == 0).then(|| rest / base)).last() {
                     Some(1) => format!("{name} a power of {base},"),
@@ -111,6 +109,32 @@ impl Validity {
         };
         format!("{kind} from {first} to {last}")
     }
+}
+
+impl Step {
+    /// Gives the next size up or down.
+    fn neighbours(self) -> impl Fn(&i64, bool) -> Option<i64> + Clone {
+        let mut divisors = std::collections::BTreeSet::from([1]);
+        for prime in if let Step::Divisor(whole) = self { prime_factors(whole) } else { Vec::new() } {
+            divisors.extend(divisors.clone().into_iter().map(|divisor| divisor * prime));
+        }
+        move |size, is_up| match (self, is_up) {
+            (Step::Plus(period), _) => size.checked_add(if is_up { period } else { -period }),
+            (Step::Times(base), true) => size.checked_mul(base),
+            (Step::Times(base), false) => (size % base == 0).then(|| size / base),
+            (Step::Divisor(_), true) => divisors.range(size + 1..).next().copied(),
+            (Step::Divisor(_), false) => divisors.range(..size).next_back().copied(),
+        }
+    }
+}
+
+/// A number that the conditions divide by the size, as a length by a tile's.
+fn dividend(size: i64, case: &Case) -> Option<i64> {
+    let wholes = case.conditions.iter().filter(|(demand, form)| *demand == Demand::Whole && form.divides_by_size());
+    let numerator = |(_, form): &(Demand, Form)| form.by_power(&Atom::Size).pop_first()?.1.number()?.numer().to_i64();
+    let common = wholes.filter_map(numerator).fold(0, |common: i64, numerator| common.gcd(&numerator));
+    // Up to this limit `prime_factors` is complete.
+    ((1..=limits::ADDRESS).contains(&common) && size > 0 && common % size == 0).then_some(common)
 }
 
 /// The part of a range around 0 on which a polynomial keeps the sign that meets a demand.

@@ -48,9 +48,17 @@ fn ten_sizes(formula: &Formula, limit: i64) -> Vec<i64> {
     let limit = if std::env::var_os("RUNG_LARGEST").is_some() { valid.last } else { limit.min(valid.last) };
     let largest = match valid.step {
         Step::Plus(period) => limit - (limit - valid.first) % period,
-        Step::Times(_) => valid.sizes().take_while(|size| *size <= limit).last().unwrap(),
+        _ => valid.sizes().take_while(|size| *size <= limit).last().unwrap(),
     };
     valid.sizes().take(9).chain([largest]).collect()
+}
+
+#[track_caller]
+fn assert_leads(schedule: &Schedule, formula: &Formula, size: i64, tolerance: f64) {
+    let program = rung::lang::compile(schedule, &Settings::default().with(&formula.parameter, size)).unwrap();
+    let exact = score_program(&program, Model::Dally).unwrap().energy().to_f64().value();
+    let ratio = formula.leading_estimate(size as f64).map(|estimate| exact / estimate);
+    assert!(ratio.is_some_and(|ratio| (ratio - 1.0).abs() < tolerance), "{ratio:?} at {size} for {}", formula.text());
 }
 
 #[test]
@@ -68,6 +76,11 @@ fn every_example_has_an_exact_formula() {
         ("strassen", "n", 1 << 12),
         ("partial_maps", "n", 1 << 16),
         ("placement", "rows", 300_000),
+        ("attention", "n", ANY),
+        ("attention", "d", 1 << 24),
+        ("stencil", "n", 8_192),
+        ("stencil", "steps", 1 << 60),
+        ("convnet", "train", 1 << 33),
     ];
     cases.into_par_iter().for_each(|(name, parameter, limit)| {
         let schedule = schedule(Source::open(&repository(&format!("schedules/examples/{name}.rung"))));
@@ -76,14 +89,11 @@ fn every_example_has_an_exact_formula() {
         let (python, count) = assertions(name, &schedule, &formula, &sizes);
         assert_eq!(count, 10, "{name}");
         run_python(&python);
-        if !["strassen", "partial_maps"].contains(&name) {
-            assert!(formula.text().lines().count() <= 12, "{}", formula.text());
-            let program = rung::lang::compile(&schedule, &Settings::default().with(parameter, sizes[9])).unwrap();
-            let exact = score_program(&program, Model::Dally).unwrap().energy().to_f64().value();
-            let ratio = exact / formula.leading_estimate(sizes[9] as f64).unwrap();
-            // Beside a logarithm, the next term dies away slowly.
-            let tolerance = if ["fft", "bitonic"].contains(&name) { 0.1 } else { 0.02 };
-            assert!((ratio - 1.0).abs() < tolerance, "{name}: {ratio}");
+        if name != "strassen" {
+            assert!(formula.text().lines().count() <= if name == "stencil" { 16 } else { 12 }, "{}", formula.text());
+            // Beside a logarithm, or a large cost for each image, the next term dies away slowly.
+            let tolerance = if ["fft", "bitonic", "convnet"].contains(&name) { 0.1 } else { 0.02 };
+            assert_leads(&schedule, &formula, sizes[9], tolerance);
         }
     });
 }
@@ -143,6 +153,50 @@ fn a_formula_states_its_range_and_refuses_other_sizes() {
     );
 }
 
+/// Ways in which attention, stencils and ConvNets go over an `n` by `n` matrix `A`.
+const SWEEPS: [&str; 12] = [
+    "for i in 0..n by 4 { for j in 0..i + 4 by 4 { send A[j..j + 4] } }",
+    "for i in 0..n by 4 { for j in 0..i + 1 by 4 { for r in 0..4 { send A[i + r, j..min(j + 4, i + r + 1)] } } }",
+    "for i in 0..n { for j in 0..n { send A[rotate(i, -1, n), j], A[i, rotate(j, 1, n)] } }",
+    "for i in 0..n { send A[rotate(0, i, 3)], A[rotate(i, i, n), 0] }",
+    "for i in 0..n { for j in rotate(0, i, 2)..n by 2 { send A[i, j] } }",
+    "for i in 0..n { send A[max(0, i - 3)..i + 1] }",
+    "for i in 0..n { if i < 3 { send A[i] } }",
+    "for i in 0..n { if i > n - 4 { send A[i, ..i], A[0, 5] } }",
+    "mem U[5, n, n] = 1; for t in 0..4 { send U[t, 1..n - 1, 1..n - 1] }",
+    "for i in 0..n { for j in i..n { send A[j, i] } }",
+    "for t in 0..n { mem B[4, 8] = 1; for i in 0..4 { send B[i, ..8 - i] } }",
+    "send reshape(reshape(A[..n - 2], (n - 2) * n), n, n - 2)[.., 1..]",
+];
+
+#[test]
+fn common_sweeps_have_wide_formulas_with_the_right_leading_term() {
+    let case = |body: &str| {
+        let schedule = schedule(Source::from_text("sweep.rung", format!("param n = 24; mem A[n, n]; input A; {body}")));
+        let formula = formula(&schedule, &Settings::default(), "n").unwrap();
+        assert!(!formula.text().contains("quotient") && !formula.text().contains(">="), "{}", formula.text());
+        assert_leads(&schedule, &formula, ten_sizes(&formula, 100_000)[9], 0.02);
+        let (python, count) = assertions(body, &schedule, &formula, &ten_sizes(&formula, 300));
+        assert!(count >= 8, "{body}: {}", formula.text());
+        python
+    };
+    run_python(&SWEEPS.into_par_iter().map(case).collect::<String>());
+}
+
+#[test]
+fn a_formula_in_a_tile_holds_for_the_tiles_that_fit() {
+    let cases = [("panel", "rows", 16), ("attention", "block", 64), ("stencil", "tile", 32)];
+    cases.into_par_iter().for_each(|(name, parameter, length)| {
+        let schedule = schedule(Source::open(&repository(&format!("schedules/examples/{name}.rung"))));
+        let formula = formula(&schedule, &Settings::default(), parameter).unwrap();
+        assert_eq!(formula.validity.step, Step::Divisor(length), "{name}");
+        assert!(!formula.text().contains("max(") && formula.leading_text().is_none(), "{}", formula.text());
+        let (python, count) = assertions(name, &schedule, &formula, &formula.validity.sizes().collect::<Vec<_>>());
+        assert!(count >= 2, "{}", formula.text());
+        run_python(&python);
+    });
+}
+
 /// Each with whether its levels are regular, so that its formula must hold at many sizes.
 const LEVELS: [(&str, bool); 18] = [
     ("proc f(x[m]) { if m > 1 { f(x[..m / 2]); f(x[..m / 2]); x += 1 } else { x *= 2 } }; f(x); f(x[..n / 2])", true),
@@ -185,6 +239,9 @@ fn levels_are_summed_where_they_are_regular_and_are_exact_everywhere() {
         let formula = formula(&schedule, &Settings::default(), "n").unwrap();
         let sizes: Vec<i64> = formula.validity.sizes().take_while(|size| *size <= 4096).take(12).collect();
         let (python, count) = assertions(body, &schedule, &formula, &sizes);
+        if formula.leading_text().is_some() {
+            assert_leads(&schedule, &formula, ten_sizes(&formula, 1 << 16).pop().unwrap(), 0.3);
+        }
         assert!(count >= if is_regular { 8 } else { 1 }, "{body}: {}", formula.validity.describe("n"));
         python
     };

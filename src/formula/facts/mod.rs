@@ -8,8 +8,9 @@ use num_rational::Ratio;
 use num_traits::{Signed, ToPrimitive, Zero};
 use rung_lang::domain::Budget;
 use rung_lang::traced::{Expression, Symbol};
-use rung_lang::{Cause, Diagnostic, Result};
+use rung_lang::{Cause, Diagnostic, Result, limits};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 pub struct Facts {
     sample: Vec<i64>,
@@ -20,6 +21,10 @@ pub struct Facts {
     plain: FxHashMap<*const Expression, Form>,
     with_symbols: FxHashMap<*const Expression, Form>,
     pub budget: Budget,
+    /// For closed sums. Past it the sums are left explicit, so running out refuses nothing.
+    pub summing: Budget,
+    /// Each length that was found to be a multiple of a tile that follows the size, with that tile.
+    tiled: BTreeSet<(i64, Form)>,
 }
 
 pub fn unsupported(what: &str) -> Diagnostic {
@@ -29,7 +34,16 @@ pub fn unsupported(what: &str) -> Diagnostic {
 impl Facts {
     pub fn new(size: i64, budget: Budget) -> Facts {
         let (symbols, plain, with_symbols) = Default::default();
-        Facts { sample: vec![size], cases: vec![Case::default()], symbols, plain, with_symbols, budget }
+        Facts {
+            sample: vec![size],
+            cases: vec![Case::default()],
+            symbols,
+            plain,
+            with_symbols,
+            summing: budget.clone(),
+            tiled: BTreeSet::new(),
+            budget,
+        }
     }
 
     pub fn finish(mut self) -> Case {
@@ -91,22 +105,49 @@ impl Facts {
         if !self.is_not_negative(divisor)? {
             return self.quotient(&-dividend, &-divisor);
         }
+        if let Some((tiles, rest)) = self.whole_tiles(dividend, divisor)? {
+            return Ok(tiles + &self.quotient(&rest, divisor)?);
+        }
         let (top, bottom) = (self.integer(dividend)?, self.integer(divisor)?);
         let (whole, remainder) = (top.div_euclid(bottom.max(1)), top.rem_euclid(bottom.max(1)));
         let remainders = [Some(remainder.into()), (remainder == bottom - 1).then(|| divisor - &1.into())];
-        let exact = remainders
-            .into_iter()
-            .flatten()
-            .filter_map(|remainder: Form| Some((dividend - &remainder) * &divisor.inverse()?));
-        let divides_by_size = |form: &Form| {
-            form.terms().flat_map(|(monomial, _)| monomial).any(|(atom, exponent)| *atom == Atom::Size && *exponent < 0)
+        // Tiles that fit exactly are a family of sizes. Those that leave one certain remainder are not.
+        let is_natural = |remainder: &Form, quotient: &Form| {
+            !quotient.divides_by_size() || (remainder.integer().unwrap_or(0) == 0 && top.abs() <= limits::ADDRESS)
         };
-        let quotient =
-            exact.filter(|form| !divides_by_size(form)).min_by_key(|form| form.terms().len()).unwrap_or(whole.into());
+        let exact = remainders.into_iter().flatten().filter_map(|remainder: Form| {
+            (dividend - &remainder).over(divisor).filter(|quotient| is_natural(&remainder, quotient))
+        });
+        let quotient = exact.min_by_key(|form| form.terms().len()).unwrap_or(whole.into());
         let remainder = dividend - &(&quotient * divisor);
+        let length =
+            quotient.by_power(&Atom::Size).remove(&-1).map(|factor| factor * divisor * &Form::from(Atom::Size).pow(-1));
+        self.tiled.extend(
+            length
+                .and_then(|length| length.integer()?.checked_abs())
+                .filter(|length| *length <= limits::ADDRESS)
+                .map(|length| (length, divisor.clone())),
+        );
         self.demand(Demand::Whole, quotient.clone())?;
         self.demand(Demand::NotNegative, divisor - &remainder - &1.into())?;
         self.demand(Demand::NotNegative, remainder).map(|()| quotient)
+    }
+
+    /// Takes from a dividend's constant the nearest multiple of a length that the divisor tiles, if that is not 0.
+    fn whole_tiles(&mut self, dividend: &Form, divisor: &Form) -> Result<Option<(Form, Form)>> {
+        let constant = dividend.parts().find_map(|part| part.integer());
+        let Some(constant) = constant.filter(|constant| (-limits::ADDRESS..=limits::ADDRESS).contains(constant)) else {
+            return Ok(None);
+        };
+        let lengths = self.tiled.iter().filter(|(_, tile)| tile == divisor).map(|(length, _)| *length);
+        let nearest = lengths.map(|length| (constant.abs() + (length - 1) / 2) / length * length * constant.signum());
+        // Far from a multiple, the constant is more likely another length.
+        let is_near = |multiple: &i64| (constant - multiple).abs() < multiple.abs() / 4;
+        let Some(multiple) = nearest.filter(is_near).min_by_key(|multiple| (constant - multiple).abs()) else {
+            return Ok(None);
+        };
+        let tiles = divisor.pow(-1) * &multiple.into();
+        self.demand(Demand::Whole, tiles.clone()).map(|()| Some((tiles, dividend - &multiple.into())))
     }
 
     /// Decides an operator on arguments that follow no loop counter, and keeps any other as an atom.
@@ -118,6 +159,10 @@ impl Facts {
                     .clone())
             }
             Operator::Quotient if !first.has_counter() => self.quotient(first, last),
+            Operator::Quotient => match self.whole_tiles(first, last)?.unwrap_or_else(|| first.divided(last)) {
+                (whole, rest) if !whole.is_zero() => Ok(whole + &self.apply(operator, vec![rest, last.clone()])?),
+                _ => Ok(Form::apply(operator, arguments)),
+            },
             Operator::Holds if !first.has_counter() => Ok(i64::from(self.is_not_negative(first)?).into()),
             _ => Ok(Form::apply(operator, arguments)),
         }
@@ -136,13 +181,20 @@ impl Facts {
         case.holds(&mut self.sample)
     }
 
-    /// For decisions on which only the leading term rests.
-    pub fn unrecorded<T>(&mut self, inside: impl FnOnce(&mut Facts) -> T) -> T {
+    /// Runs a search without imposing its conditions, which are returned.
+    pub fn aside<T>(&mut self, search: impl FnOnce(&mut Facts) -> T) -> (T, Vec<Case>) {
         let blank = vec![Case::default(); self.cases.len()];
         let cases = std::mem::replace(&mut self.cases, blank);
-        let result = inside(self);
-        self.cases = cases;
-        result
+        (search(self), std::mem::replace(&mut self.cases, cases))
+    }
+
+    /// Runs a search whose conditions narrow the formula's range only if it succeeds.
+    pub fn attempt<T>(&mut self, search: impl FnOnce(&mut Facts) -> Option<T>) -> Option<T> {
+        let (found, added) = self.aside(search);
+        for (case, added) in self.cases.iter_mut().zip(added).filter(|_| found.is_some()) {
+            case.conditions.extend(added.conditions);
+        }
+        found
     }
 
     pub fn close_level(&mut self) -> Case {

@@ -140,6 +140,35 @@ impl Form {
         self.has(&|atom| matches!(atom, Atom::Counter(_)))
     }
 
+    pub fn divides_by_size(&self) -> bool {
+        self.0.keys().flatten().any(|(atom, exponent)| *atom == Atom::Size && *exponent < 0)
+    }
+
+    /// The exact quotient by a single term, or by a polynomial in the size.
+    pub fn over(&self, divisor: &Form) -> Option<Form> {
+        if let Some(inverse) = divisor.inverse() {
+            return Some(self * &inverse);
+        }
+        let (degree, factor) = divisor.by_power(&Atom::Size).pop_last()?;
+        let (mut quotient, mut rest, per_factor) = (Form::default(), self.clone(), factor.inverse()?);
+        while let Some((power, highest)) = rest.by_power(&Atom::Size).pop_last().filter(|(power, _)| *power >= degree) {
+            let term = highest * &per_factor * &Form::from(Atom::Size).pow(power - degree);
+            (rest, quotient) = (rest - &(&term * divisor), quotient + &term);
+        }
+        rest.is_zero().then_some(quotient)
+    }
+
+    /// `(whole, rest)` with `self = divisor × whole + rest`, where `whole` is an integer at every size.
+    pub fn divided(&self, divisor: &Form) -> (Form, Form) {
+        let scaled = divisor.inverse().map(|inverse| self * &inverse).unwrap_or_default();
+        let is_whole = |(monomial, coefficient): &(Monomial, BigRational)| {
+            coefficient.is_integer() && monomial.iter().all(|(_, exponent)| *exponent > 0)
+        };
+        let whole = Form(scaled.0.into_iter().filter(is_whole).collect());
+        let rest = self - &(&whole * divisor);
+        (whole, rest)
+    }
+
     fn add_term(&mut self, monomial: Monomial, coefficient: BigRational) {
         match self.0.entry(monomial) {
             std::collections::btree_map::Entry::Vacant(entry) => drop(entry.insert(coefficient)),

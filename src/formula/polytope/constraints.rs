@@ -8,6 +8,16 @@ use rung_lang::Result;
 
 const MOST_CONSTRAINTS: usize = 64;
 
+/// Whether it has no operator, and counters have plain numbers for factors.
+pub fn is_affine(constraint: &Form) -> bool {
+    steep_factor(constraint).is_none() && !constraint.atoms().any(|atom| matches!(atom, Atom::Apply(..)))
+}
+
+/// The factor of a counter, if one follows the size.
+pub fn steep_factor(constraint: &Form) -> Option<Form> {
+    counters_in(constraint).map(|counter| constraint.coefficient(counter)).find(|factor| factor.number().is_none())
+}
+
 pub fn counters_in(form: &Form) -> impl Iterator<Item = &Atom> {
     form.atoms().filter(|atom| matches!(atom, Atom::Counter(_))).collect::<std::collections::BTreeSet<_>>().into_iter()
 }
@@ -50,9 +60,13 @@ pub fn normalised(constraints: Vec<Form>, facts: &mut Facts) -> Result<Option<Ve
 }
 
 /// By Fourier–Motzkin elimination. Only a proof of emptiness becomes a condition.
-pub fn is_empty(mut constraints: Vec<Form>, facts: &mut Facts) -> Result<bool> {
+pub fn is_empty(constraints: Vec<Form>, facts: &mut Facts) -> bool {
+    facts.attempt(|facts| eliminates_to_nothing(constraints, facts).ok().filter(|is_empty| *is_empty)).is_some()
+}
+
+fn eliminates_to_nothing(mut constraints: Vec<Form>, facts: &mut Facts) -> Result<bool> {
     loop {
-        facts.budget.spend(constraints.len() as u64)?;
+        facts.summing.spend(constraints.len() as u64)?;
         for constraint in constraints.extract_if(.., |constraint| !constraint.has_counter()).collect::<Vec<_>>() {
             if facts.value(&constraint)?.is_negative() {
                 return facts.is_not_negative(&constraint).map(|_| true);

@@ -9,7 +9,7 @@ mod constraints;
 use super::facts::{Facts, unsupported};
 use super::form::{Atom, Form, Operator};
 use crate::counting::binding_bounds;
-use constraints::{counters_in, is_empty, normalised};
+use constraints::{counters_in, is_affine, is_empty, normalised};
 use num_traits::Signed;
 use rung_lang::Result;
 use rung_lang::limits::deeper;
@@ -50,20 +50,27 @@ impl Piece {
         }
     }
 
+    /// Removes a counter that two opposite constraints fix. Returns whether there was one.
+    fn solve_equality(&mut self) -> bool {
+        let is_pinned = |zero: &&Form| is_affine(zero) && self.constraints.contains(&-*zero);
+        let solved = self.constraints.iter().filter(is_pinned).find_map(|zero| {
+            let counter = self.counters.iter().rfind(|counter| zero.coefficient(counter) == 1.into())?;
+            Some((counter.clone(), Form::from(counter.clone()) - zero))
+        });
+        let Some((counter, value)) = solved else { return false };
+        self.substitute(&counter, &value);
+        self.counters.retain(|other| *other != counter);
+        true
+    }
+
     /// Drops what is implied and solves equalities. Returns false if there are no points.
     fn simplify(&mut self, facts: &mut Facts) -> Result<bool> {
         let Some(constraints) = normalised(std::mem::take(&mut self.constraints), facts)? else { return Ok(false) };
         self.constraints = constraints;
-        let pinned = self.constraints.iter().filter(|constraint| self.constraints.contains(&-*constraint));
-        if let Some((counter, value)) = pinned.into_iter().find_map(|zero| {
-            let counter = self.counters.iter().rfind(|counter| zero.coefficient(counter) == 1.into())?;
-            Some((counter.clone(), Form::from(counter.clone()) - zero))
-        }) {
-            self.substitute(&counter, &value);
-            self.counters.retain(|other| *other != counter);
+        if self.solve_equality() {
             return self.simplify(facts);
         }
-        if is_empty(self.constraints.clone(), facts)? {
+        if is_empty(self.constraints.clone(), facts) {
             return Ok(false);
         }
         for at in (0..self.constraints.len()).rev() {
@@ -75,7 +82,7 @@ impl Piece {
             if !self.counters.iter().any(is_sole_bound) {
                 let mut others = self.constraints.clone();
                 others[at] = -&others[at] - &1.into();
-                if is_empty(others, facts)? {
+                if is_empty(others, facts) {
                     self.constraints.remove(at);
                 }
             }
@@ -125,7 +132,7 @@ impl Piece {
 
     /// `explicit` holds the counters already given up, innermost first.
     fn eliminate(self, explicit: Ranges, facts: &mut Facts, out: &mut Vec<Summand>) -> Result<()> {
-        facts.budget.spend(10 + self.weight.terms().len() as u64)?;
+        facts.summing.spend(10 + self.weight.terms().len() as u64)?;
         let is_unit = |counter: &&Atom| {
             self.constraints
                 .iter()
@@ -161,7 +168,7 @@ impl Piece {
             part.constraints = constraints;
             let explicit = part.sum_over(&counter, [first, last], explicit.clone(), facts)?;
             // Solving an equality would have to reach into the ranges given up.
-            if if explicit.is_empty() { part.simplify(facts)? } else { !is_empty(part.constraints.clone(), facts)? } {
+            if if explicit.is_empty() { part.simplify(facts)? } else { !is_empty(part.constraints.clone(), facts) } {
                 deeper(|| part.eliminate(explicit, facts, out))?;
             }
         }
