@@ -20,9 +20,9 @@
 
 pub mod access;
 pub mod backend;
-mod counting;
 mod cell;
 pub mod check;
+mod counting;
 pub mod dmd;
 pub mod floor;
 pub mod formula;

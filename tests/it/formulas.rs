@@ -184,6 +184,16 @@ fn common_sweeps_have_wide_formulas_with_the_right_leading_term() {
 }
 
 #[test]
+fn a_map_whose_mask_follows_its_index_is_no_permutation() {
+    let text = "param n = 16; mem x[n]; input x; for i in 0..n { send x[xor(i, i, n)], x[xor(i, n - 1 - i, n)] }";
+    let schedule = schedule(Source::from_text("mask.rung", text));
+    let (python, count) =
+        assertions(text, &schedule, &formula(&schedule, &Settings::default(), "n").unwrap(), &[16, 64]);
+    assert_eq!(count, 2);
+    run_python(&python);
+}
+
+#[test]
 fn a_formula_in_a_tile_holds_for_the_tiles_that_fit() {
     let cases = [("panel", "rows", 16), ("attention", "block", 64), ("stencil", "tile", 32)];
     cases.into_par_iter().for_each(|(name, parameter, length)| {
@@ -240,7 +250,7 @@ fn levels_are_summed_where_they_are_regular_and_are_exact_everywhere() {
         let sizes: Vec<i64> = formula.validity.sizes().take_while(|size| *size <= 4096).take(12).collect();
         let (python, count) = assertions(body, &schedule, &formula, &sizes);
         if formula.leading_text().is_some() {
-            assert_leads(&schedule, &formula, ten_sizes(&formula, 1 << 16).pop().unwrap(), 0.3);
+            assert_leads(&schedule, &formula, ten_sizes(&formula, 1 << 13).pop().unwrap(), 0.3);
         }
         assert!(count >= if is_regular { 8 } else { 1 }, "{body}: {}", formula.validity.describe("n"));
         python

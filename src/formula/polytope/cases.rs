@@ -121,7 +121,8 @@ impl Piece {
         let blocks =
             count.inverse().and_then(|inverse| (size * &inverse).integer()).filter(|blocks| blocks.count_ones() == 1);
         let block = count.inverse().and_then(|inverse| (&start * &inverse).integer());
-        let is_alone = !self.address.substitute(atom, &0.into()).mentions(&counter) && !self.weight.mentions(&counter);
+        let is_alone =
+            [&self.address.substitute(atom, &0.into()), &self.weight, mask].iter().all(|user| !user.mentions(&counter));
         let (Some(blocks), Some(block), true) =
             (blocks, block, is_alone && *lower == counter.clone().into() && !count.has_counter())
         else {
