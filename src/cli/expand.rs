@@ -41,6 +41,11 @@ impl Expand {
         }
     }
 
+    /// As text, since JSON cannot hold every path.
+    fn file(&self) -> Option<String> {
+        self.output.as_ref().map(|path| path.display().to_string())
+    }
+
     fn write(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         match &self.output {
             Some(path) => write_atomically(path, write),
@@ -51,7 +56,7 @@ impl Expand {
     fn trace(&self, subject: &Subject, output: Output) -> Result<ExitCode> {
         let counts = rung::counts(subject)?;
         limits::allow_expansion(&counts.expansion_steps())?;
-        let mut result = json!({ "instructions": counts.instructions().to_string(), "file": self.output });
+        let mut result = json!({ "instructions": counts.instructions().to_string(), "file": self.file() });
         if output.json && self.output.is_none() {
             limits::allow_in_memory(&counts.expansion_steps())?;
             let mut trace = Vec::new();
@@ -84,7 +89,7 @@ impl Expand {
         if self.output.is_none() {
             return std::io::stderr().write_all(text.as_bytes()).map(|()| ExitCode::SUCCESS).map_err(write_failure);
         }
-        let json = || joined([totals::json(&export.score), json!({ "rewrites": rewrites, "file": self.output })]);
+        let json = || joined([totals::json(&export.score), json!({ "rewrites": rewrites, "file": self.file() })]);
         output.print(json, || text)
     }
 }

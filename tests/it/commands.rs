@@ -1,6 +1,6 @@
 //! `score`, `check` and `expand`, as a user runs them.
 
-use crate::common::{repository, rung_json};
+use crate::common::{printed, repository, rung_json, shell};
 use serde_json::json;
 
 const PANEL: &str = "schedules/examples/panel.rung";
@@ -84,5 +84,23 @@ fn deep_nesting_is_refused_without_overflowing_the_stack() {
         "let x = 1".to_owned() + &" + 1".repeat(100_000),
     ] {
         assert_eq!(rung::Source::from_text("deep.rung", text).err().unwrap().cause, rung::Cause::Limit);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_output_path_need_not_be_utf8() {
+    let folder = tempfile::tempdir().unwrap();
+    for command in [
+        "expand naive.rung -o",
+        "expand <(rung schedules blur) --emit loops -o",
+        "run naive.rung -p n=1 -i <(echo 2 3) -o",
+        "score naive.rung --plot",
+        "tune naive.rung --budget 2 -o",
+        "judge naive.rung --report",
+        "schedules --copy",
+    ] {
+        let line = format!(r"rung schedules naive > naive.rung; rung {command} $'\xff' --json && rm -r $'\xff'");
+        printed(&mut shell(&line, folder.path()));
     }
 }
