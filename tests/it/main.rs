@@ -17,6 +17,7 @@ mod help;
 mod hostile;
 mod interpreter;
 mod library;
+mod links;
 mod loops;
 mod mnist;
 mod modes;

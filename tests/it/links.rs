@@ -1,0 +1,31 @@
+//! Every link between the pages leads to a file, and to a heading if it names one.
+
+use crate::common::repository;
+use std::fs::read_to_string;
+
+/// As GitHub makes it.
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+    words.chars().filter(|letter| letter.is_alphanumeric() || "-_".contains(*letter)).collect()
+}
+
+#[test]
+fn no_link_is_broken() {
+    let files = ["", "docs", "rfc"].into_iter().flat_map(|folder| repository(folder).read_dir().unwrap());
+    let pages = files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref()));
+    let (mut links, mut broken) = (0, Vec::new());
+    for page in pages {
+        let prose: String = read_to_string(&page).unwrap().split('`').step_by(2).collect();
+        let targets = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            let (file, wanted) = target.split_once('#').unwrap_or((target, ""));
+            let path = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let is_wanted = |line: &str| line.starts_with('#') && anchor(line) == wanted;
+            if !path.exists() || !(wanted.is_empty() || read_to_string(path).unwrap().lines().any(is_wanted)) {
+                broken.push(format!("{}: {target}", page.display()));
+            }
+            links += 1;
+        }
+    }
+    assert!(links > 0 && broken.is_empty(), "{broken:#?}");
+}
