@@ -9,9 +9,11 @@ use rung_lang::{Cause, Diagnostic, Result};
 use std::ffi::OsStr;
 use std::ops::RangeInclusive;
 
-/// The protocol's length of a window, in seconds. Its other times are shares of it.
+/// The protocol's length of a window, in seconds.
 pub const WINDOW: f64 = 20.0;
-const SETTLE: f64 = 3.0 / WINDOW;
+/// Seconds of rest before idle power is measured. A card takes as long to calm down after a short window.
+const SETTLE: f64 = 3.0;
+/// Shares of a window.
 const IDLE: f64 = 5.0 / WINDOW;
 const CONTROL: f64 = 5.0 / WINDOW;
 const WINDOWS: usize = 3;
@@ -165,7 +167,7 @@ impl<R: Rig> Session<'_, R> {
 
     fn idle(&mut self) -> Result<f64> {
         let window = self.window;
-        self.rig.rest(SETTLE * window);
+        self.rig.rest(SETTLE);
         let rest = |rig: &mut R| {
             rig.rest(IDLE * window);
             Ok(())

@@ -35,13 +35,17 @@ struct Simulated {
     /// Given the time and the true counter, the counter shown and the number of processes.
     fault: fn(f64, f64) -> (f64, u32),
     wrong_after: f64,
+    /// Seconds for which the card stays 200 W above idle after a load.
+    afterglow: f64,
+    calm_at: f64,
 }
 
 impl Simulated {
     /// The program takes 12 ms and 1,200 mJ, an empty run 0.1 mJ, and the known load 14.6 J for 10^12 operations.
     fn new(fault: fn(f64, f64) -> (f64, u32)) -> Simulated {
         let (file, loads) = (tempfile::NamedTempFile::new().unwrap(), [(0.012, 100.0), (5e-6, 20.0), (0.02, 100.0)]);
-        Simulated { file, name: A100, now: 0.037, joules: 9e4, counter: 9e4, loads, fault, wrong_after: f64::INFINITY }
+        let (name, now, joules, wrong_after) = (A100, 0.037, 9e4, f64::INFINITY);
+        Simulated { file, name, now, joules, counter: joules, loads, fault, wrong_after, afterglow: 0.0, calm_at: 0.0 }
     }
 
     fn pass(&mut self, seconds: f64, watts: f64) {
@@ -55,10 +59,14 @@ impl Simulated {
         std::fs::write(&self.file, format!("{},{processes},{}", (1e3 * shown) as u64, self.name)).unwrap();
     }
 
-    fn measure(mut self) -> Result<Measurement> {
+    fn measure(self) -> Result<Measurement> {
+        self.measure_over(energy::WINDOW)
+    }
+
+    fn measure_over(mut self, window: f64) -> Result<Measurement> {
         self.pass(0.0, 0.0);
         let sensor = Sensor::open(self.file.path().to_str().unwrap(), Some(LIBRARIES.join("libcuda.so").as_os_str()))?;
-        energy::measure(&sensor, &mut self, energy::WINDOW)
+        energy::measure(&sensor, &mut self, window)
     }
 }
 
@@ -66,6 +74,7 @@ impl Rig for Simulated {
     fn run(&mut self, load: Load, runs: u64) -> Result<()> {
         let (seconds, watts) = self.loads[load as usize];
         self.pass(seconds * runs as f64, watts);
+        self.calm_at = self.now + self.afterglow;
         Ok(())
     }
 
@@ -74,7 +83,9 @@ impl Rig for Simulated {
     }
 
     fn rest(&mut self, seconds: f64) {
-        self.pass(seconds, 0.0);
+        let warm = (self.calm_at - self.now).clamp(0.0, seconds);
+        self.pass(warm, 200.0);
+        self.pass(seconds - warm, 0.0);
     }
 
     fn seconds(&self) -> f64 {
@@ -97,6 +108,12 @@ fn a_counter_that_steps_gives_the_energy_above_idle() {
     assert!((measured.known - 14.55).abs() < 0.5 && (0.8e-4..1.2e-4).contains(&measured.control), "{measured:?}");
     assert!(measured.windows.iter().all(|window| window.runs as f64 * window.seconds >= 20.0));
     assert_eq!((measured.windows.len(), &*measured.card), (3, A100));
+}
+
+#[test]
+fn a_short_window_still_lets_the_card_calm_down() {
+    let measured = Simulated { afterglow: 2.0, ..sound() }.measure_over(8.0).unwrap();
+    assert!((measured.median.net_joules - 1.2).abs() < 0.06, "{measured:?}");
 }
 
 #[test]
