@@ -6,6 +6,8 @@ use rung_lang::{Cause, Result};
 
 /// Words in a cache line. The first line of the arena holds the `Status` words.
 const LINE: i64 = 16;
+/// Words that a thread of a GPU can load at once.
+pub const VECTOR: i64 = 4;
 
 #[derive(Default)]
 pub struct Layout {
@@ -24,7 +26,8 @@ impl Layout {
         let mut place = |id: ArrayId| {
             let (array, offset) = (unit.array(id), &mut self.offsets[id.0 as usize]);
             if id > OUTPUT && array.space != Space::Private && offset.is_none() {
-                let (top, line) = if array.space == Space::Shared { (&mut shared, 4) } else { (&mut self.words, LINE) };
+                let (top, line) =
+                    if array.space == Space::Shared { (&mut shared, VECTOR) } else { (&mut self.words, LINE) };
                 let start = if array.words >= line { (*top + line - 1) / line * line } else { *top };
                 *offset = Some(start + if array.space == Space::Shared { 0 } else { LINE });
                 *top = start + array.words;
@@ -70,6 +73,12 @@ impl Arena {
     pub fn words(&mut self) -> &mut [u32] {
         bytemuck::cast_slice_mut(&mut self.0)
     }
+}
+
+/// The length to give rows in shared memory: an odd number of vectors, so that each row starts on one, and threads
+/// that are a row apart use different banks.
+pub fn shared_row(words: i64) -> i64 {
+    (((words + VECTOR - 1) / VECTOR) | 1) * VECTOR
 }
 
 /// Faulting in small pages can take longer than the run. Vast memory is left alone, since it may be used sparsely.

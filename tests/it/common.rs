@@ -16,10 +16,13 @@ pub fn shared(path: &str) -> Option<PathBuf> {
         return Some(path);
     }
     assert!(std::env::var_os("CI").is_none(), "{} is missing", path.display());
-    // Written past the harness's capture, so that a passing run still shows it.
-    let notice = format!("skipped: {} is missing\n", path.display());
-    std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+    skip(&format!("{} is missing", path.display()));
     None
+}
+
+/// Written past the harness's capture, so that a passing run still shows it.
+pub fn skip(why: &str) {
+    std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: {why}\n").as_bytes()).unwrap();
 }
 
 /// The rows of a table with a heading, each by column name.

@@ -93,6 +93,19 @@ pub fn graph(unit: &Unit, repeat: &Loop) -> Option<DiGraph<(), bool>> {
     Some(graph)
 }
 
+/// Whether two lists of statements, in the same iteration of all loops around them, must keep their order.
+pub fn conflict(unit: &Unit, first: &[Stmt], second: &[Stmt]) -> bool {
+    let mut moments = Moments::of(unit, first);
+    moments.varying.extend(counters(second));
+    let (earlier, later) = (moments.accesses(first), moments.accesses(second));
+    let meet = |(&array, accesses): (&ArrayId, &Vec<(&Form, bool, usize)>)| {
+        let others = later.get(&array).map_or(&[][..], Vec::as_slice);
+        let mut pairs = accesses.iter().flat_map(|a| others.iter().map(move |b| (a, b))).enumerate();
+        pairs.any(|(count, (a, b))| count > PAIRS || ((a.1 || b.1) && moments.may_meet(array, a.0, b.0, None)))
+    };
+    has_call(first) || has_call(second) || earlier.iter().any(meet)
+}
+
 impl<'a> Moments<'a> {
     fn of(unit: &'a Unit, body: &[Stmt]) -> Moments<'a> {
         let mut moments = Moments { unit, varying: FxHashSet::default(), hidden: FxHashSet::from_iter([OUTPUT]) };

@@ -5,7 +5,7 @@ use super::report::{KernelReport, LoopReport, Role};
 use super::span::{DEVICE_THREADS, Level, Spans, TEAM};
 use super::staging::{self, Tiling};
 use super::team::Team;
-use super::{FUNCTION_WORDS, Kernel};
+use super::{FUNCTION_WORDS, Kernel, prefetch, unrolling};
 use crate::analysis::{dependence, work};
 use crate::ir::*;
 use crate::plan::{self, Plan, Step};
@@ -63,12 +63,6 @@ fn mark_parallel(unit: &Unit, body: &mut [Stmt], points: f64) {
     for stmt in body {
         let mut points = points;
         if let Stmt::Loop(repeat) = stmt {
-            if let Some(perfect) = transform::sink_prelude(unit, repeat).filter(|_| repeat.body.len() > 1)
-                && dependence::is_parallel(unit, &perfect)
-                && perfect.only_child().is_some_and(|inner| dependence::is_parallel(unit, inner))
-            {
-                *repeat = perfect;
-            }
             let (all, words) = (points * nest::length(unit, repeat) as f64, work::local_words(unit, repeat));
             let fits = all <= POINTS && (words <= PRIVATE_WORDS || all * words as f64 <= SPILLED_WORDS);
             repeat.parallel = fits && nest::length(unit, repeat) > 1 && dependence::is_parallel(unit, repeat);
@@ -127,16 +121,20 @@ impl Mapper<'_> {
         }
     }
 
-    fn one_block(&mut self, body: Vec<Stmt>) -> Option<Step> {
+    fn one_block(&mut self, mut body: Vec<Stmt>) -> Option<Step> {
         self.draft.work = work::of(self.unit, &body);
         let shared_out = self.spans().team(&body, TEAM) < self.draft.work;
         let mut team = Team::new(self.unit, if shared_out { TEAM } else { 1 });
-        let (block, body) = (self.blocks(1), self.for_team(&mut team, body, 1.0));
+        self.cache(&mut team, &mut body, SHARED_WORDS);
+        let (block, mut body) = (self.blocks(1), self.for_team(&mut team, body, 1.0));
+        unrolling::unroll(self.unit, &mut body, 1.0);
+        prefetch::prefetch(self.unit, &mut body, team.thread, &team.common);
         (!body.is_empty()).then(|| self.finish(body, block, team))
     }
 
     fn many_blocks(&mut self, mut nest: Nest, steps: &mut Vec<Step>) {
-        let Some(tiling) = Tiling::choose(self.unit, &nest) else {
+        let by_threads = self.spans().threads_for_each(&nest.point.body, nest.typical_points(self.unit)).0 == 1;
+        let Some(tiling) = Tiling::choose(self.unit, &nest).filter(|_| by_threads) else {
             return steps.push(self.untiled(nest));
         };
         let margins;
@@ -146,6 +144,7 @@ impl Mapper<'_> {
         let (block, mut team) = (self.blocks(tiling.blocks(self.unit, &nest)), Team::new(self.unit, staging::THREADS));
         let mut body = tiling.body(self.unit, &nest, [block, team.thread], &mut team.common);
         tile::unroll(self.unit, &mut body, 1.0, &|_, trips, size| trips * size <= 600.0);
+        prefetch::prefetch(self.unit, &mut body, team.thread, &team.common);
         steps.push(self.finish(body, block, team));
         for margin in margins {
             steps.push(self.untiled(margin));
@@ -162,6 +161,7 @@ impl Mapper<'_> {
             let mut body = self.for_block(&mut team, body);
             // The other blocks are busy meanwhile.
             self.draft.lone_work = 0.0;
+            unrolling::unroll(self.unit, &mut body, 1.0);
             tile::unroll(self.unit, &mut body, 1.0, &|_, trips, size| trips * size <= 32.0);
             return self.finish(body, block, team);
         }
@@ -172,6 +172,9 @@ impl Mapper<'_> {
         let (block, team) = (self.blocks((points + threads - 1) / threads), Team::new(self.unit, threads as u32));
         let mut body = nest.at(self.unit, Form::from(block) * threads + team.thread);
         let small = work::size(&body) <= 100;
+        if small && typical < DEVICE_THREADS {
+            unrolling::unroll(self.unit, &mut body, typical);
+        }
         tile::unroll(self.unit, &mut body, 1.0, &|_, trips, size| trips * size <= if small { 160.0 } else { 16.0 });
         self.finish(body, block, team)
     }

@@ -1,13 +1,18 @@
 //! The back end for NVIDIA GPUs: kernels and a plan of launches, which run on a card or in a simulation of one.
 
+mod caching;
 mod cuda;
 mod mapper;
 mod nest;
+mod phases;
+mod prefetch;
 mod report;
+mod rounds;
 pub(crate) mod simulation;
 mod span;
 mod staging;
 mod team;
+mod unrolling;
 
 pub use cuda::{Card, Loaded};
 pub use report::{KernelReport, LoopReport, Reason, Role};

@@ -5,7 +5,8 @@ use super::span::Level;
 use crate::analysis::work;
 use crate::ir::*;
 use crate::transform::tile;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 
 pub struct Nest {
     /// Without bodies or locals, outermost first.
@@ -65,9 +66,18 @@ impl Nest {
 
     /// The iteration with this number in the box, if there is one.
     pub fn at(&self, unit: &mut Unit, number: Form) -> Vec<Stmt> {
-        let order: Vec<(Var, i64)> =
-            self.by_locality(unit).iter().map(|axis| (axis.counter, length(unit, axis))).collect();
-        let mut rewrite = digits(&mut unit.vars, number, &order);
+        let order = self.lengths(unit);
+        let values = digits(&mut unit.vars, number, &order);
+        self.iteration(unit, values)
+    }
+
+    /// The counters in the order of `by_locality`, each with the side of the box.
+    pub fn lengths(&self, unit: &Unit) -> Vec<(Var, i64)> {
+        self.by_locality(unit).iter().map(|axis| (axis.counter, length(unit, axis))).collect()
+    }
+
+    /// The iteration at these values of the counters, if there is one.
+    pub fn iteration(&self, unit: &mut Unit, mut rewrite: Rewrite) -> Vec<Stmt> {
         let mut room = Form::default();
         for axis in &self.axes {
             let left = rewrite.form(&mut unit.vars, &(axis.trips.clone() - axis.counter - 1));
@@ -78,28 +88,29 @@ impl Nest {
         guarded(unit, room, vec![Stmt::Loop(point)])
     }
 
-    /// Keeps in a register each cell that an iteration updates in a loop, if it touches no other of that array.
+    /// Keeps in a register each cell that an iteration updates in a loop, if no other access can be to that cell.
     pub fn hold_accumulators(&mut self, unit: &mut Unit) {
         let (inner, private) = (counters(&self.point.body), work::locals(&self.point));
-        let mut only = std::collections::BTreeMap::<ArrayId, Option<Form>>::new();
-        let mut updated = Vec::new();
+        let (mut offsets, mut updated) = (FxHashMap::<ArrayId, FxHashSet<Form>>::default(), BTreeMap::new());
         for stmt in &self.point.body {
             stmt.each_cell(&mut |cell, written| {
-                let offset = only.entry(cell.array).or_insert_with(|| Some(cell.offset.clone()));
-                offset.take_if(|offset| *offset != cell.offset);
-                updated.extend((written && matches!(stmt, Stmt::Loop(_))).then_some(cell.array));
+                offsets.entry(cell.array).or_default().insert(cell.offset.clone());
+                updated.extend((written && matches!(stmt, Stmt::Loop(_))).then(|| (cell.array, cell.clone())));
             });
         }
-        for (array, offset) in only {
-            let steady = |offset: &Form| !unit.vars.roots(offset).any(|root| inner.contains(&root));
-            let Some(cell) = offset.filter(steady).map(|offset| Cell { array, offset }) else { continue };
-            if array == OUTPUT || !updated.contains(&array) || private.contains(&array) || !unit.is_inside(&cell) {
+        for (array, cell) in updated {
+            let steady = !unit.vars.roots(&cell.offset).any(|root| inner.contains(&root));
+            let alone =
+                || offsets[&array].iter().all(|other| *other == cell.offset || unit.vars.differ(other, &cell.offset));
+            if array == OUTPUT || private.contains(&array) || !steady || !alone() || !unit.is_inside(&cell) {
                 continue;
             }
             let held = Cell { array: unit.add_array(unit.array(array).name.clone(), 1), offset: 0.into() };
             for stmt in &mut self.point.body {
                 stmt.each_cell_mut(&mut |other| {
-                    other.clone_from(&if other.array == array { held.clone() } else { other.clone() })
+                    if *other == cell {
+                        other.clone_from(&held);
+                    }
                 });
             }
             self.point.locals.push(held.array);

@@ -2,15 +2,20 @@
 //!
 //! These are estimates, not fitted to hardware. They choose among mappings that are all correct.
 
+use super::rounds::HELD;
 use crate::analysis::work;
 use crate::ir::*;
 
 /// Threads that an A100 runs at once without slowing each other much.
 pub const DEVICE_THREADS: f64 = 108.0 * 512.0;
 /// Threads in a block that has the whole GPU to itself. More would leave each too few registers.
-pub const TEAM: u32 = 512;
+pub const TEAM: u32 = 384;
+/// Threads that run in step.
+pub const WARP: i64 = 32;
 pub const LAUNCH: f64 = 1000.0;
 const BARRIER: f64 = 10.0;
+/// A round that is not unrolled waits at least this long for memory.
+const ROUND: f64 = 16.0;
 /// A parallel loop with this many iterations is not cut into several kernels in search of more.
 const PLENTY: f64 = 4096.0;
 /// Words that may pass between the parts of a parallel loop that is cut, in a block and in a whole launch.
@@ -37,8 +42,13 @@ impl Spans<'_> {
         body.iter().map(one).sum()
     }
 
+    /// Whether a statement is better left to all threads of a block than to one.
+    pub fn is_shared_out(&self, stmt: &Stmt, threads: u32) -> bool {
+        self.together(stmt, threads) < work::of_stmt(self.unit, stmt)
+    }
+
     /// With all threads of a block entering the statement, and not only the first.
-    pub fn together(&self, stmt: &Stmt, threads: u32) -> f64 {
+    fn together(&self, stmt: &Stmt, threads: u32) -> f64 {
         match stmt {
             Stmt::Loop(repeat) if repeat.parallel => self.spread(repeat, 1.0, Level::Block(threads)),
             Stmt::Loop(repeat) => work::trips(self.unit, repeat) * (self.team(&repeat.body, threads) + BARRIER),
@@ -111,7 +121,10 @@ impl Spans<'_> {
     /// `copies` independent runs of a body.
     fn nest(&self, body: &[Stmt], copies: f64, level: Level) -> f64 {
         match level {
-            Level::Block(threads) => (copies / f64::from(threads)).ceil() * work::of(self.unit, body) + BARRIER,
+            Level::Block(threads) => {
+                let (rounds, each) = ((copies / f64::from(threads)).ceil(), work::of(self.unit, body));
+                (rounds * each).max((rounds - HELD as f64) * ROUND) + BARRIER
+            }
             Level::Device => self.threads_for_each(body, copies).1 + self.launch,
         }
     }

@@ -6,6 +6,7 @@
 use super::nest::{self, Nest};
 use crate::analysis::work;
 use crate::ir::*;
+use crate::layout;
 use crate::transform::tile;
 use rustc_hash::FxHashSet;
 
@@ -41,7 +42,7 @@ impl Tiling {
         let (x, y) = (candidates.next()?, candidates.next()?);
         let in_step = |axis: &Loop| tile::runs_in_step(unit, &Loop { body: nest.point.body.clone(), ..axis.header() });
         let boxed = nest.axes.iter().all(|axis| axis.trips.as_constant().is_some());
-        let written = written(&nest.point.body);
+        let written = written_arrays(&nest.point.body);
         let reuses = nest.point.body.iter().any(|stmt| {
             let Stmt::Loop(serial) = stmt else { return false };
             let along = |cell: &Cell, axis: &Loop| cell.offset.coefficient(axis.counter) != 0;
@@ -98,7 +99,7 @@ impl Tiling {
                 axis.counter,
                 tiled.map_or(tile.into(), |which| {
                     let repeat = if self.points > 1 { repeats[which].counter.into() } else { Form::default() };
-                    Form::from(tile) * side + repeat * SIDE + places[which]
+                    Form::from(tile) * side + repeat + Form::from(places[which]) * self.points
                 }),
             );
         }
@@ -109,7 +110,7 @@ impl Tiling {
                 Loop { body: std::mem::take(&mut point.body), locals: std::mem::take(&mut point.locals), ..repeat };
             point.body = tile::jam(unit, copies, &mut point.locals);
         }
-        let mut stage = Stage { places, thread, written: written(&point.body), tiles: Vec::new() };
+        let mut stage = Stage { places, thread, written: written_arrays(&point.body), tiles: Vec::new() };
         for stmt in std::mem::take(&mut point.body) {
             match stmt {
                 Stmt::Loop(serial) => point.body.extend(stage.strips(unit, serial)),
@@ -123,12 +124,6 @@ impl Tiling {
         let frame = unit.scope(Vec::new(), Vec::new());
         vec![Stmt::Loop(rewrite.and(places[1], row).fill(unit, &point, frame))]
     }
-}
-
-fn written(body: &[Stmt]) -> FxHashSet<ArrayId> {
-    let mut arrays = FxHashSet::default();
-    body.iter().for_each(|stmt| stmt.each_cell(&mut |cell, written| arrays.extend(written.then_some(cell.array))));
-    arrays
 }
 
 /// The reads in a long loop that move with it, and that a whole row or column of threads has in common.
@@ -159,8 +154,10 @@ impl Stage {
         let reads = staged_reads(unit, &serial, self.places, &self.written);
         let across =
             |cell| self.axes(unit, &serial, cell).iter().skip(1).fold(1i64, |words, axis| words.saturating_mul(axis.1));
-        let per_iteration =
-            reads.iter().map(across).fold(1, |sum: i64, words| sum.saturating_add(words).saturating_add(1));
+        let per_iteration = reads
+            .iter()
+            .map(across)
+            .fold(1, |sum: i64, words| sum.saturating_add(layout::shared_row(words.min(TILE_WORDS))));
         let fitting = (TILE_WORDS - work::words(unit, &self.tiles)) / per_iteration;
         if reads.is_empty() || fitting < 2 {
             return vec![Stmt::Loop(serial)];
@@ -180,7 +177,7 @@ impl Stage {
         [strips].into_iter().chain(left).map(Stmt::Loop).collect()
     }
 
-    /// The variables that move a read within a block and a strip, with their lengths: the strip's first, threads last.
+    /// The variables that move a read within a block and a strip, with their lengths: the strip's first.
     fn axes(&self, unit: &Unit, strip: &Loop, cell: &Cell) -> Vec<(Var, i64)> {
         let inner = counters(&strip.body);
         let all =
@@ -191,10 +188,11 @@ impl Stage {
     /// Adds the statements that fill a tile for one read, and gives the cell to read in its place.
     fn copy(&mut self, unit: &mut Unit, strip: &Loop, cell: &Cell, out: &mut Vec<Stmt>) -> Cell {
         let mut axes = self.axes(unit, strip, cell);
+        // The points of one thread lie side by side, so that it reads them as a vector.
+        axes[1..].sort_by_key(|&(var, _)| std::cmp::Reverse(cell.offset.coefficient(var).unsigned_abs()));
         let (mut offset, mut words) = (Form::default(), 1);
         for (at, &(var, length)) in axes.iter().enumerate().rev() {
-            // An odd stride keeps the threads that fill one column of the tile in different banks.
-            let stride = if at == 0 { words | 1 } else { words };
+            let stride = if at == 0 { layout::shared_row(words) } else { words };
             (offset, words) = (offset + Form::from(var) * stride, stride * length);
         }
         let staged = Cell { array: unit.add_array(unit.array(cell.array).name.clone(), words), offset };

@@ -3,8 +3,10 @@
 
 use super::Mapper;
 use super::nest::{self, Nest};
+use super::phases::{self, Phase, Stage};
 use super::report::Role;
-use super::span::{Level, TEAM};
+use super::rounds;
+use super::span::{Level, TEAM, WARP};
 use crate::analysis::work;
 use crate::ir::*;
 use rustc_hash::FxHashMap;
@@ -65,37 +67,52 @@ impl Team {
 impl Mapper<'_> {
     /// `runs` is how often the statements run in one launch, for the report.
     pub(super) fn for_team(&mut self, team: &mut Team, body: Vec<Stmt>, runs: f64) -> Vec<Stmt> {
-        let (mut out, mut alone) = (Vec::new(), Vec::new());
+        let (mut out, mut phases) = (Vec::new(), Vec::new());
         for stmt in body {
-            if self.spans().together(&stmt, team.threads) < work::of_stmt(self.unit, &stmt) {
-                self.first_thread(team, std::mem::take(&mut alone), runs, &mut out);
-                self.together(team, stmt, runs, &mut out);
-            } else {
-                alone.push(stmt);
+            match (self.spans().is_shared_out(&stmt, team.threads), stmt, phases.last_mut()) {
+                (false, stmt, Some(Phase::Alone(run))) => run.push(stmt),
+                (false, stmt, _) => phases.push(Phase::Alone(vec![stmt])),
+                (true, Stmt::Loop(repeat), _) if repeat.parallel => {
+                    let parts = self.cut(repeat, 1.0, Level::Block(team.threads), &mut team.common);
+                    phases.extend(parts.into_iter().map(|part| Phase::Shared(Stmt::Loop(part))));
+                }
+                (true, stmt, _) => {
+                    self.side_by_side(team, std::mem::take(&mut phases), runs, &mut out);
+                    self.together(team, stmt, runs, &mut out);
+                }
             }
         }
-        self.first_thread(team, alone, runs, &mut out);
+        self.side_by_side(team, phases, runs, &mut out);
         out
     }
 
-    fn first_thread(&mut self, team: &mut Team, body: Vec<Stmt>, runs: f64, out: &mut Vec<Stmt>) {
-        if !body.is_empty() {
-            self.draft.lone_work += runs * work::of(self.unit, &body);
-            self.draft.note_inside(self.unit, &body);
-            team.lone_locals.extend(work::locals_in(&body));
-            team.phase(nest::guarded(self.unit, -Form::from(team.thread), body), out);
+    /// Each part of a stage starts at the first warp that the parts before it leave free.
+    fn side_by_side(&mut self, team: &mut Team, phases: Vec<Phase>, runs: f64, out: &mut Vec<Stmt>) {
+        for Stage { alone, shared } in phases::stages(self.unit, phases) {
+            let (mut body, mut taken, threads) = (Vec::new(), 0, i64::from(team.threads));
+            if !alone.is_empty() {
+                self.draft.lone_work += runs * work::of(self.unit, &alone);
+                self.draft.note_inside(self.unit, &alone);
+                team.lone_locals.extend(work::locals_in(&alone));
+                (body, taken) = (nest::guarded(self.unit, -Form::from(team.thread), alone), WARP);
+            }
+            for repeat in shared {
+                let mut nest = Nest::of(self.unit, repeat);
+                self.draft.note_nest(self.unit, &nest, Role::Threads);
+                nest.hold_accumulators(self.unit);
+                let (place, rounds) = rounds::deal(self.unit, &nest, threads);
+                let turned = Form::from(team.thread) + (-taken).rem_euclid(threads);
+                let number = turned.clone() - self.unit.vars.quotient(turned, threads) * threads;
+                let (last, frame) = (self.unit.vars.range(place).high, self.unit.scope(Vec::new(), Vec::new()));
+                let rounds = Rewrite::of(place, number.clone()).fill(self.unit, &rounds, frame);
+                body.extend(nest::guarded(self.unit, -number + last, vec![Stmt::Loop(rounds)]));
+                taken += (last / WARP + 1) * WARP;
+            }
+            team.phase(body, out);
         }
     }
 
     fn together(&mut self, team: &mut Team, mut stmt: Stmt, runs: f64, out: &mut Vec<Stmt>) {
-        if let Stmt::Loop(repeat @ Loop { parallel: true, .. }) = stmt {
-            let level = Level::Block(team.threads);
-            for part in self.cut(repeat, 1.0, level, &mut team.common) {
-                let shared_out = self.share_out(team, part);
-                team.phase(shared_out, out);
-            }
-            return;
-        }
         team.enter(std::slice::from_ref(&stmt), out);
         let mut runs = runs;
         match &mut stmt {
@@ -121,20 +138,6 @@ impl Mapper<'_> {
         }
         team.pending = selector.into_iter().chain(before).collect();
         out.push(stmt);
-    }
-
-    fn share_out(&mut self, team: &Team, repeat: Loop) -> Vec<Stmt> {
-        let mut nest = Nest::of(self.unit, repeat);
-        self.draft.note_nest(self.unit, &nest, Role::Threads);
-        nest.hold_accumulators(self.unit);
-        let threads = i64::from(team.threads);
-        // A lone axis of varying length takes only the rounds that it needs.
-        let points = if let [axis] = &nest.axes[..] { axis.trips.clone() } else { nest.points(self.unit).into() };
-        let rounds = self.unit.vars.quotient(points + (threads - 1), threads);
-        let mut rounds = self.unit.new_loop(rounds, None);
-        let round = if rounds.trips.as_constant() == Some(1) { 0.into() } else { Form::from(rounds.counter) };
-        rounds.body = nest.at(self.unit, round * threads + team.thread);
-        vec![Stmt::Loop(rounds)]
     }
 
     /// A copy of a function for a whole block to call. It takes the thread's number last, and ends with a barrier.

@@ -181,12 +181,18 @@ impl Loop {
     pub fn header(&self) -> Loop {
         Loop { trips: self.trips.clone(), locals: Vec::new(), body: Vec::new(), ..*self }
     }
+
     /// The loop that is this one's whole body.
     pub fn only_child(&self) -> Option<&Loop> {
         match &self.body[..] {
             [Stmt::Loop(inner)] => Some(inner),
             _ => None,
         }
+    }
+
+    /// Whether the body is all assignments.
+    pub fn is_straight(&self) -> bool {
+        self.body.iter().all(|stmt| matches!(stmt, Stmt::Assign(..)))
     }
 
     pub fn is_innermost(&self) -> bool {
@@ -330,4 +336,10 @@ pub fn counters(body: &[Stmt]) -> rustc_hash::FxHashSet<Var> {
         }
     });
     counters
+}
+
+pub fn written_arrays(body: &[Stmt]) -> rustc_hash::FxHashSet<ArrayId> {
+    let mut arrays = rustc_hash::FxHashSet::default();
+    body.iter().for_each(|stmt| stmt.each_cell(&mut |cell, written| arrays.extend(written.then_some(cell.array))));
+    arrays
 }

@@ -230,6 +230,11 @@ impl Vars {
         Interval { low: self.lower(form), high: self.upper(form) }
     }
 
+    /// Whether bounds show that two forms are never equal.
+    pub fn differ(&self, a: &Form, b: &Form) -> bool {
+        matches!(self.bounds(&(a.clone() - b)), Interval { low: 1.., .. } | Interval { high: ..0, .. })
+    }
+
     pub fn lower(&self, form: &Form) -> i64 {
         -self.upper(&-form.clone())
     }

@@ -3,7 +3,6 @@
 use super::Policy;
 use crate::analysis::{dependence, work};
 use crate::ir::*;
-use rustc_hash::FxHashSet;
 
 /// The largest body that fusion makes.
 const SIZE: usize = 200;
@@ -33,8 +32,7 @@ pub fn fuse_neighbours(unit: &mut Unit, body: Vec<Stmt>, least_work: f64) -> Vec
 }
 
 fn feeds(first: &[Stmt], second: &Stmt) -> bool {
-    let (mut written, mut used) = (FxHashSet::default(), false);
-    first.iter().for_each(|stmt| stmt.each_cell(&mut |cell, is_write| written.extend(is_write.then_some(cell.array))));
+    let (written, mut used) = (written_arrays(first), false);
     second.each_cell(&mut |cell, _| used |= written.contains(&cell.array));
     used
 }

@@ -2,14 +2,13 @@
 
 mod constants;
 mod distribute;
+mod forward;
 mod fuse;
 mod interchange;
 mod peel;
 mod privatise;
-mod shrink;
+pub mod shrink;
 pub mod tile;
-
-pub use interchange::sink_prelude;
 
 use crate::analysis::{dependence, work};
 use crate::ir::*;
@@ -21,7 +20,7 @@ pub struct Policy {
     pub enough_iterations: f64,
     /// Words that distribution may store between two loops.
     pub expanded_words: i64,
-    /// Whether the source's order of loops is kept, for its use of caches, except near the innermost ones.
+    /// Whether the source's copies and order of loops are kept, for their use of caches, except near the innermost loops.
     pub keeps_tiling: bool,
     /// Loops that run fewer instructions than this in all are left alone.
     pub least_work: f64,
@@ -43,9 +42,32 @@ fn pipeline(unit: &mut Unit, scope: &mut Loop, runs: f64, policy: Policy) {
     peel::peel(unit, &mut scope.body, &mut scope.locals);
     privatise::privatise(unit, scope);
     shrink::shrink(unit, scope);
+    if !policy.keeps_tiling {
+        forward::forward_copies(unit, scope);
+        shrink::shrink(unit, scope);
+    }
     restructure(unit, &mut scope.body, &mut scope.locals, Context { runs, independent: 1.0, policy });
     privatise::privatise(unit, scope);
     shrink::shrink(unit, scope);
+    if !policy.keeps_tiling {
+        merge_nests(unit, &mut scope.body, policy);
+    }
+}
+
+/// Makes nests of parallel loops perfect, and undoes their tiling. A tile's buffer stands in the way until it has shrunk.
+fn merge_nests(unit: &mut Unit, body: &mut [Stmt], policy: Policy) {
+    for stmt in body {
+        stmt.bodies_mut().iter_mut().for_each(|inner| merge_nests(unit, inner, policy));
+        if let Stmt::Loop(repeat) = stmt {
+            if let Some(perfect) = interchange::sink_prelude(unit, repeat).filter(|_| repeat.body.len() > 1)
+                && dependence::is_parallel(unit, &perfect)
+                && perfect.only_child().is_some_and(|inner| dependence::is_parallel(unit, inner))
+            {
+                *repeat = perfect;
+            }
+            *repeat = fuse::merge_nest(unit, std::mem::replace(repeat, repeat.header()), policy);
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -61,18 +61,9 @@ struct Piece<'a> {
 
 /// None, if the array is best left as it is.
 fn pieces<'a>(unit: &Unit, array: ArrayId, offsets: &[&'a Form], inner: &FxHashSet<Var>) -> Vec<Piece<'a>> {
-    let (vars, &Array { words, row, .. }) = (&unit.vars, unit.array(array));
-    let steady = |&&(var, factor): &&(Var, i64)| {
-        offsets.iter().all(|offset| offset.coefficient(var) == factor)
-            && !vars.roots(&var.into()).any(|root| inner.contains(&root))
-    };
-    let common = offsets[0].terms().iter().filter(steady);
-    let common = common.fold(Form::default(), |sum, &(var, factor)| sum + Form::from(var) * factor);
-    let range = |offset: &Form| match vars.bounds(&(offset.clone() - &common)) {
-        range if common.as_constant().is_some() => Interval { low: range.low.max(0), high: range.high.min(words - 1) },
-        range => range,
-    };
-    let mut ranges: Vec<(Interval, &Form)> = offsets.iter().map(|&offset| (range(offset), offset)).collect();
+    let (common, &Array { words, row, .. }) = (steady_part(&unit.vars, offsets, inner), unit.array(array));
+    let mut ranges: Vec<(Interval, &Form)> =
+        offsets.iter().map(|&offset| (range_about(unit, array, offset, &common), offset)).collect();
     ranges.sort_unstable_by_key(|(range, _)| range.low);
     let mut groups: Vec<(Interval, Vec<&Form>)> = Vec::new();
     for (range, offset) in ranges {
@@ -89,4 +80,20 @@ fn pieces<'a>(unit: &Unit, array: ArrayId, offsets: &[&'a Form], inner: &FxHashS
     let pieces: Vec<Piece> = groups.into_iter().map(piece).collect();
     let total = pieces.iter().fold(0i64, |sum, piece| sum.saturating_add(piece.words));
     if total < words || (pieces.len() > 1 && total <= 2 * words) { pieces } else { Vec::new() }
+}
+
+/// The terms that all offsets share, and that none of the `inner` counters moves.
+pub fn steady_part(vars: &Vars, offsets: &[&Form], inner: &FxHashSet<Var>) -> Form {
+    let steady = |&&(var, factor): &&(Var, i64)| {
+        offsets.iter().all(|offset| offset.coefficient(var) == factor)
+            && !vars.roots(&var.into()).any(|root| inner.contains(&root))
+    };
+    offsets[0].terms().iter().filter(steady).fold(Form::default(), |sum, &(var, factor)| sum + Form::from(var) * factor)
+}
+
+/// How far an offset into an array may lie from its steady part.
+pub fn range_about(unit: &Unit, array: ArrayId, offset: &Form, steady: &Form) -> Interval {
+    let range = unit.vars.bounds(&(offset.clone() - steady));
+    let within = Interval { low: range.low.max(0), high: range.high.min(unit.array(array).words - 1) };
+    if steady.as_constant().is_some() { within } else { range }
 }

@@ -4,6 +4,9 @@ use crate::analysis::{dependence, work};
 use crate::ir::*;
 use rustc_hash::FxHashMap;
 
+/// The longest loop that `unroll` takes.
+pub const UNROLLED_TRIPS: f64 = 16.0;
+
 /// A loop over strips of `length` iterations, of which the last may be short. Its body is the loop over one strip.
 pub fn strips(unit: &mut Unit, repeat: &Loop, length: i64) -> Loop {
     let count = unit.vars.quotient(repeat.trips.clone() + (length - 1), length);
@@ -116,7 +119,8 @@ pub fn unroll(unit: &Unit, body: &mut [Stmt], runs: f64, repays: &impl Fn(f64, f
         };
         let simple =
             repeat.style == Style::Rolled && repeat.trips.as_constant().is_some() && !any(&repeat.body, &mut { stays });
-        if simple && (trips == 1.0 || (trips <= 16.0 && repays(runs, trips, work::size(&repeat.body) as f64))) {
+        if simple && (trips == 1.0 || (trips <= UNROLLED_TRIPS && repays(runs, trips, work::size(&repeat.body) as f64)))
+        {
             repeat.style = Style::Unrolled;
         }
     }

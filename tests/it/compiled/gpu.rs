@@ -2,7 +2,7 @@ use super::*;
 use rayon::prelude::*;
 use rung::backend::Backend;
 use rung::judge::Entry;
-use rung::kernels::gpu::{Device, Role, Simulation};
+use rung::kernels::gpu::{Card, Device, Role, Simulation};
 use rung::tasks::mnist::{Data, Draws, Tier};
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -42,6 +42,34 @@ fn random_schedules_equal_the_reference_in_simulation() {
     }
     let wanted = [Role::Grid, Role::Threads, Role::Barriers, Role::Inside, Role::Host];
     assert!(wanted.iter().all(|role| roles.contains(role)), "{roles:?}");
+}
+
+#[test]
+fn random_descent_loops_equal_the_reference_in_simulation() {
+    let check = |seed: u64| {
+        let text = descents::schedule(seed);
+        let subject = schedule(&text);
+        let device = Device::plan_with(program(&subject), 1e9).unwrap();
+        let used = ["shared.W", "shared.X", "early.", "held."].map(|array| device.nests().contains(array));
+        simulation_agrees(&subject, device, &format!("seed {seed}\n{text}"));
+        used
+    };
+    let used: Vec<[bool; 4]> = seeds(36).into_par_iter().map(check).collect();
+    assert!((0..4).all(|at| used.iter().any(|used| used[at])), "{used:?}");
+}
+
+#[test]
+fn random_schedules_equal_the_reference_on_a_card() {
+    if let Err(why) = Card::open() {
+        return common::skip(&why.message);
+    }
+    let descents = seeds(36).map(|seed| (schedule(&descents::schedule(seed)), format!("descent {seed}")));
+    let all: Vec<_> = random_schedules(36).chain(descents).collect();
+    all.par_iter().enumerate().for_each(|(at, (subject, label))| {
+        let device = Device::plan_with(program(subject), [CHEAP_LAUNCH, 30.0, 1e3, 1e9][at / 6 % 4]).unwrap();
+        let loaded = std::cell::RefCell::new(Card::open().unwrap().load(device).unwrap());
+        agrees(subject, label, |input| loaded.borrow_mut().run(input));
+    });
 }
 
 /// The larger size fits neither shared memory nor a thread's stack.
@@ -144,8 +172,7 @@ fn every_example_and_entry_assembles_without_fusing_flushing_or_spilling() {
     let present = std::process::Command::new(&ptxas).arg("--version").output().is_ok();
     if !present {
         assert!(std::env::var_os("CI").is_none(), "ptxas is missing");
-        std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ptxas is missing; scripts/test installs it\n")
-            .unwrap();
+        common::skip("ptxas is missing; scripts/test installs it");
     }
     all_programs().into_par_iter().for_each(|(name, subject)| {
         let device = Device::plan(&subject.program().unwrap()).unwrap();

@@ -1,5 +1,6 @@
 //! The compiled back ends against the reference interpreter.
 
+mod descents;
 mod energy;
 mod gpu;
 mod host;
