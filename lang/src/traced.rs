@@ -49,8 +49,10 @@ pub struct Conditions(Arc<Mutex<Record>>);
 struct Record {
     conditions: Vec<Arc<Expression>>,
     /// Each with whether it is among the conditions.
-    built: FxHashMap<(Function, SmallVec<[Operand; 2]>), (Arc<Expression>, bool)>,
+    built: FxHashMap<Application, (Arc<Expression>, bool)>,
 }
+
+type Application = (Function, SmallVec<[Operand; 2]>);
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 enum Operand {

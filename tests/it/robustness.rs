@@ -101,7 +101,9 @@ fn damaged_programs_never_panic() {
         let (name, text) = match seed % 8 {
             0 => ("damaged.json", loops.clone()),
             1 => ("damaged.ir", trace.clone()),
-            2 | 3 => ("damaged.rung", generator::schedule(*seed, Options { word: None, modes: seed % 2 == 0 })),
+            2 | 3 => {
+                ("damaged.rung", generator::schedule(*seed, Options { word: None, modes: seed.is_multiple_of(2) }))
+            }
             _ => ("damaged.rung", examples.choose(&mut rng).unwrap().clone()),
         };
         let (text, model) = (damage(&text, &mut rng), *Model::ALL.choose(&mut rng).unwrap());
@@ -131,7 +133,7 @@ fn damaged_manifests_inputs_and_logs_never_panic() {
     let words = |path: &Path| Word::ALL.iter().try_for_each(|&word| Coding { word, raw: false }.read(path).map(drop));
     let is_accepted = |seed: &u64| {
         let rng = &mut Pcg64::seed_from_u64(*seed);
-        let (mut bytes, open): (Vec<u8>, &dyn Fn(&Path) -> Result<()>) = match seed % 5 {
+        let (mut bytes, open): (Vec<u8>, &dyn Fn(&Path) -> _) = match seed % 5 {
             0 => (damage(manifest, rng).into(), &|path| Entry::open(path, Terms::default()).map(drop)),
             1 => (damage(&log, rng).into(), &|path| Board::read(&[path.into()]).map(|board| drop(board.contests()))),
             2 => (damage("1, -2; 0x3f\n4e2 # five\n", rng).into(), &words),
@@ -154,7 +156,7 @@ fn damaged_manifests_inputs_and_logs_never_panic() {
 
 #[test]
 fn damaged_idx_files_are_refused() {
-    let entry = Entry::open(&repository("schedules/mnist/original.yaml"), Terms::default()).unwrap();
+    let entry = Entry::open(repository("schedules/mnist/original.yaml"), Terms::default()).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let data = rung::tasks::mnist::Data { folder: Some(folder.path().into()), ..Default::default() };
     let options = rung::judge::Options { data, ..Default::default() };
