@@ -16,9 +16,14 @@ use tape::Positions;
 const INDEX_SIZE: u32 = 10_000;
 /// Statements after inlining and copying functions.
 const STATEMENTS: usize = 4_000_000;
+/// Calls, loops and blocks inside one another. The passes recurse over them, on the stacks of `threads`.
+const DEPTH: usize = 45_000;
 
 /// The tables of a program, and its top level as a loop that runs once.
 pub fn lower(program: &Program) -> Result<(Unit, Loop)> {
+    if depth(program) > DEPTH {
+        return Err(too_irregular());
+    }
     let mut unit = Unit { word: program.word, vars: Vars::default(), arrays: Vec::new(), functions: Vec::new() };
     unit.add_array("the input".into(), 0);
     unit.add_array("the output".into(), 0);
@@ -40,6 +45,19 @@ pub fn lower(program: &Program) -> Result<(Unit, Loop)> {
     }
     let top = unit.scope(top.locals, top.body);
     Ok((unit, top))
+}
+
+fn depth(program: &Program) -> usize {
+    fn of_list(nodes: &[Node], procs: &[usize]) -> usize {
+        let inside = |node: &Node| match node {
+            Node::Call(call) => procs[call.callee.0 as usize],
+            _ => node.bodies().map(|body| of_list(body, procs)).max().unwrap_or(0),
+        };
+        1 + nodes.iter().map(inside).max().unwrap_or(0)
+    }
+    let mut procs = Vec::new();
+    program.procs.iter().for_each(|proc| procs.push(of_list(&proc.body, &procs)));
+    procs[program.main_id().0 as usize]
 }
 
 fn too_irregular() -> Diagnostic {

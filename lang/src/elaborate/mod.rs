@@ -180,6 +180,8 @@ impl<'a> Elaborator<'a> {
             }
             return Ok(Index::var(*var));
         }
+        // Its terms are kept three times here, and once in its node.
+        self.meter.keep(3 * value.operands().map(meter::term_bytes).sum::<usize>())?;
         let var = self.fresh_var();
         self.frame.derived.insert(key.clone(), (var, value.clone()));
         self.frame.derived_order.push(key);

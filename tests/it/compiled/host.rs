@@ -115,3 +115,14 @@ fn a_simulated_thread_has_the_stack_for_a_deep_recursion() {
     let simulation = Backend::CudaSim.prepare(&subject, rung::Word::F32).unwrap();
     assert_eq!(simulation.run(&[], &0.into()).unwrap(), [0]);
 }
+
+#[test]
+fn loops_down_a_deep_recursion_are_compiled_or_refused() {
+    let plan = |depth: usize| {
+        let (open, close) = ("for i in 0..1 { ".repeat(7), "}".repeat(7));
+        let text = format!("proc f(x, const d) {{ x += 1; if d > 0 {{ {open} f(x, d - 1) {close} }} }}");
+        Host::plan(program(&schedule(&format!("{text}; mem x = 0; f(x, {depth}); output x"))), Thresholds::default())
+    };
+    assert!(plan(5_600).is_ok());
+    assert_eq!(plan(19_000).err().unwrap().cause, Cause::Unsupported);
+}
