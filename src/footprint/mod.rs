@@ -10,6 +10,7 @@ mod piece;
 mod polynomial;
 mod ports;
 mod pricing;
+mod rows;
 mod term;
 mod walk;
 

@@ -131,6 +131,9 @@ impl Piece {
             // Paying first makes a hopeless cut a quick refusal.
             if let Cut::Values(var) = cut {
                 out.budget.spend(self.domain.range(var).count().saturating_mul(PIECE_STEPS / 2))?;
+                if let Some(column) = self.column(var) {
+                    return self.emit_rows(var, column, out);
+                }
             }
             return deeper(|| self.each_part(cut, |part| part.reduce(out)));
         }
@@ -319,7 +322,10 @@ impl Piece {
 
 fn emit_by_degree(weight: Polynomial, base: i64, sweeps: &mut [(Var, Factor)], out: &mut Boxes) -> Result<()> {
     let Some(at) = sweeps.iter().position(|(var, _)| weight.mentions(*var)) else {
-        let (weight, factors) = (weight.into_constant(), sweeps.iter().map(|(_, factor)| *factor).collect::<Factors>());
+        let (weight, factors) = (
+            weight.at(|_| unreachable!("no variable is left")),
+            sweeps.iter().map(|(_, factor)| *factor).collect::<Factors>(),
+        );
         return if weight.is_zero() { Ok(()) } else { (out.emit)(Term::new(weight, base, factors), out.budget) };
     };
     let (var, factor) = sweeps[at];

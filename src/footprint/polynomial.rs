@@ -59,11 +59,17 @@ impl Polynomial {
         self.vars().any(|used| used == var)
     }
 
-    /// Of a polynomial without variables.
-    pub fn into_constant(mut self) -> IBig {
-        self.terms
-            .pop()
-            .map_or(IBig::ZERO, |(_, value)| if self.denominator.is_one() { value } else { value / self.denominator })
+    pub fn degree(&self, var: Var) -> u32 {
+        let power = |monomial: &Monomial| monomial.iter().filter(|used| **used == var).count() as u32;
+        self.terms.iter().map(|(monomial, _)| power(monomial)).max().unwrap_or(0)
+    }
+
+    pub fn at(&self, point: impl Fn(Var) -> i64) -> IBig {
+        let term = |(monomial, factor): &(Monomial, IBig)| {
+            monomial.iter().fold(factor.clone(), |term, &var| term * point(var))
+        };
+        let sum: IBig = self.terms.iter().map(term).sum();
+        if self.denominator.is_one() { sum } else { sum / &self.denominator }
     }
 
     pub fn scale(&mut self, factor: &IBig) {

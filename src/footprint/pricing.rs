@@ -5,14 +5,15 @@
 //! a window of small ones. The outer factors may instead be taken row by row. Whichever is estimated cheapest is used.
 
 mod bands;
+mod plan;
 
 pub use bands::each_band;
 
-use super::piece::{Boxes, convolve};
+use super::piece::Boxes;
 use super::term::{Factor, Factors, Term, binomial};
 use crate::machine::Price;
 use dashu_int::IBig;
-use num_integer::Integer;
+use plan::{Plan, fits_u128, is_interval, uses_floor_sum};
 use rung_lang::Result;
 use rung_lang::domain::Budget;
 use rustc_hash::FxHashMap;
@@ -25,14 +26,8 @@ pub struct Pricer {
     known: FxHashMap<(Price, i64, Factors), IBig>,
 }
 
-/// In steps, as are the other estimates here.
-const FLOOR_SUM: u64 = 8;
+/// In steps.
 const WORTH_REMEMBERING: u64 = 12;
-const WORTH_A_TABLE: u64 = 2_000;
-const WORTH_CONVOLVING: u64 = 1_000_000;
-const LARGEST_TABLE: i64 = 1 << 22;
-const MOST_RESIDUES: i64 = 64;
-const BIG_NUMBER_SLOWDOWN: u64 = 16;
 
 impl Pricer {
     pub fn sum(&mut self, price: Price, term: &Term, budget: &mut Budget) -> Result<IBig> {
@@ -50,27 +45,18 @@ impl Pricer {
         if let Some(sum) = self.known.get(&key) {
             return Ok(sum.clone());
         }
-        let plan = Plan::cheapest(price, term);
-        let sum = match overlapping_pair(&term.factors).filter(|_| plan.steps > WORTH_CONVOLVING) {
-            Some([first, second]) => {
-                let (mut others, mut sum) = (term.factors.clone(), IBig::ZERO);
-                let pair = [others.remove(second), others.remove(first)];
-                let others = Term::new(IBig::ONE, term.base, others);
-                let mut add = |part: Term, budget: &mut Budget| {
-                    self.sum(price, &part.product(&others), budget).map(|part| sum += part)
-                };
-                convolve(pair, &mut Boxes { budget, emit: &mut add }).map(|()| sum)?
+        let (term, mut sum) = (Term { weight: IBig::ONE, ..term.clone() }, IBig::ZERO);
+        let mut add = |part: Term, budget: &mut Budget| self.sum(price, &part, budget).map(|part| sum += part);
+        let plan = Plan::paid_for(price, &term, &mut Boxes { budget, emit: &mut add })?;
+        let (factors, base) = (&term.factors[..], term.base as u64);
+        match plan {
+            Some(plan) if fits_u128(factors) => {
+                sum += Summation::<u128>::new(price, factors, plan).over(factors.len(), base)
             }
-            None if fits_u128(&term.factors) => {
-                budget.spend(plan.steps)?;
-                Summation::<u128>::new(price, &term.factors, plan).over(term.factors.len(), term.base as u64).into()
-            }
-            None => {
-                budget.spend(plan.steps.saturating_mul(BIG_NUMBER_SLOWDOWN))?;
-                Summation::<IBig>::new(price, &term.factors, plan).over(term.factors.len(), term.base as u64)
-            }
-        };
-        if plan.steps > WORTH_REMEMBERING {
+            Some(plan) => sum += Summation::<IBig>::new(price, factors, plan).over(factors.len(), base),
+            None => {}
+        }
+        if plan.is_none_or(|plan| plan.steps > WORTH_REMEMBERING) {
             self.known.insert(key, sum.clone());
         }
         Ok(sum)
@@ -80,86 +66,6 @@ impl Pricer {
 #[inline]
 fn interval(price: Price, first: u64, count: i64) -> u64 {
     price.sum_to(first + count as u64 - 1) - price.sum_to(first - 1)
-}
-
-/// With room for any price, and for the partial products of a binomial.
-fn fits_u128(factors: &[Factor]) -> bool {
-    factors.iter().map(|factor| (factor.degree + 1) * (factor.count.ilog2() + 1)).sum::<u32>() <= 100
-}
-
-/// The two longest factors that overlap and whose strides have a small common multiple.
-fn overlapping_pair(factors: &[Factor]) -> Option<[usize; 2]> {
-    let pairs = (0..factors.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
-    let convolvable = pairs.filter(|pair| {
-        let [a, b] = pair.map(|at| factors[at]);
-        let common = a.stride.gcd(&b.stride);
-        let residues = (a.stride / common).saturating_mul(b.stride / common);
-        residues <= MOST_RESIDUES && a.span().min(b.span()) / common > 4 * residues
-    });
-    convolvable.max_by_key(|pair| factors[pair[0]].count.min(factors[pair[1]].count))
-}
-
-#[derive(Clone, Copy)]
-struct Plan {
-    steps: u64,
-    /// This many inner factors form a block that is summed by bands. The others are rows.
-    banded: usize,
-    /// This many inner factors are counted from a table.
-    tabled: usize,
-}
-
-impl Plan {
-    fn cheapest(price: Price, term: &Term) -> Plan {
-        let without_table = Plan::with_table(price, term, 0);
-        if without_table.steps < WORTH_A_TABLE {
-            return without_table;
-        }
-        let mut span = 0;
-        let fits = term.factors.iter().take_while(|factor| {
-            span += factor.span();
-            factor.degree == 0 && span < LARGEST_TABLE
-        });
-        let tabled = (2..=fits.count()).map(|tabled| Plan::with_table(price, term, tabled));
-        [without_table].into_iter().chain(tabled).min_by_key(|plan| plan.steps).expect("there is one")
-    }
-
-    fn with_table(price: Price, term: &Term, tabled: usize) -> Plan {
-        let (factors, whole_span) = (&term.factors[..], (term.last() - term.base + 1) as u128);
-        let all_bands = u128::from(price.bands(term.base as u64, term.last() as u64));
-        let rows = |banded: usize| {
-            factors[banded..].iter().fold(1u64, |rows, factor| rows.saturating_mul(factor.count as u64))
-        };
-        let mut best = Plan { steps: if tabled == 0 { rows(0) } else { u64::MAX }, banded: 0, tabled };
-        let (mut span, mut per_threshold, mut setup) = (0, 1u64, 0);
-        for (level, factor) in factors.iter().enumerate() {
-            let straddling = (span / factor.stride + 1).min(factor.count) as u64;
-            span += factor.span();
-            per_threshold = match level {
-                _ if level < tabled => 1,
-                1 if uses_floor_sum(factors) => FLOOR_SUM,
-                _ => per_threshold.saturating_mul(straddling).saturating_add(1),
-            };
-            if level + 1 == tabled {
-                setup = span as u64 * tabled as u64;
-            }
-            let bands = 1 + (all_bands * span as u128 / whole_span) as u64;
-            let per_row = if level == 0 && is_interval(*factor) { 2 } else { bands.saturating_mul(per_threshold) };
-            let steps = rows(level + 1).saturating_mul(per_row).saturating_add(setup);
-            if level + 1 >= tabled && steps <= best.steps {
-                best = Plan { steps, banded: level + 1, tabled };
-            }
-        }
-        best
-    }
-}
-
-fn is_interval(factor: Factor) -> bool {
-    factor.stride == 1 && factor.degree == 0
-}
-
-fn uses_floor_sum(factors: &[Factor]) -> bool {
-    let [inner, outer, ..] = factors else { return false };
-    inner.degree + outer.degree == 0 && (inner.span() / outer.stride).min(outer.count) as u64 > FLOOR_SUM / 2
 }
 
 trait Count: Clone + From<u64> + From<u128> + AddAssign + Sub<Output = Self> + Mul<Output = Self> {

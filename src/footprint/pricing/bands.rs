@@ -1,8 +1,8 @@
 //! The weight of one box of addresses in each band of a price.
 
-use super::{BIG_NUMBER_SLOWDOWN, Count, Plan, Summation, WORTH_CONVOLVING, fits_u128, overlapping_pair};
+use super::{Count, Plan, Summation, fits_u128};
 use crate::footprint::Term;
-use crate::footprint::piece::{Boxes, convolve};
+use crate::footprint::piece::Boxes;
 use crate::footprint::term::binomial;
 use crate::machine::Price;
 use dashu_int::IBig;
@@ -14,15 +14,9 @@ type Visit<'a> = &'a mut dyn FnMut(u64, IBig);
 
 /// A band may come more than once, and its weights then add.
 pub fn each_band(price: Price, term: &Term, budget: &mut Budget, visit: Visit) -> Result<()> {
-    let (plan, base) = (Plan::cheapest(price, term), term.base as u64);
-    if let Some([first, second]) = overlapping_pair(&term.factors).filter(|_| plan.steps > WORTH_CONVOLVING) {
-        let mut others = term.clone();
-        let pair = [others.factors.remove(second), others.factors.remove(first)];
-        let mut emit = |part: Term, budget: &mut Budget| each_band(price, &part.product(&others), budget, visit);
-        return convolve(pair, &mut Boxes { budget, emit: &mut emit });
-    }
-    budget.spend(plan.steps.saturating_mul(if fits_u128(&term.factors) { 1 } else { BIG_NUMBER_SLOWDOWN }))?;
-    let level = term.factors.len();
+    let mut emit = |part: Term, budget: &mut Budget| each_band(price, &part, budget, visit);
+    let Some(plan) = Plan::paid_for(price, term, &mut Boxes { budget, emit: &mut emit })? else { return Ok(()) };
+    let (level, base) = (term.factors.len(), term.base as u64);
     match fits_u128(&term.factors) {
         true => Summation::<u128>::new(price, &term.factors, plan).spread(level, base, &term.weight, budget, visit),
         false => Summation::<IBig>::new(price, &term.factors, plan).spread(level, base, &term.weight, budget, visit),
