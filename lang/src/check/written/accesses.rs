@@ -1,6 +1,7 @@
 //! Lists the writes of each buffer and view in one procedure, and the reads that are not plainly safe.
 
-use super::intervals::Intervals;
+use super::intervals::{Intervals, contiguous_pieces};
+use super::life::{Access, Crumb, Life, Tag};
 use super::{Effect, Summary};
 use crate::affine::{Interval, Linear, Var};
 use crate::diagnostic::Result;
@@ -10,52 +11,8 @@ use crate::source::Span;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-/// One buffer from its declaration to the end of its block, or one view through its procedure.
-pub struct Life {
-    pub root: Root,
-    /// The dimensions before these belong to loops around the declaration, which carry nothing.
-    pub outer_dims: usize,
-    pub reads: Vec<Access>,
-    pub writes: Vec<Access>,
-    /// For a view, a read of all of it at the end, unless that is plainly safe.
-    pub whole: Option<Access>,
-    /// Whether the lists hold just what happens, with no call summarised and no arm of a mode.
-    pub is_exact: bool,
-    /// Offsets that are written, or else already reported, whenever control gets here.
-    sure: Intervals,
-    /// Every offset, where that is known and they are contiguous.
-    extent: Option<Interval>,
-    outer_conditions: usize,
-}
-
-pub struct Access {
-    /// Its value is the offset.
-    pub domain: Domain,
-    pub hull: Interval,
-    /// Two accesses share the dimensions on which these agree.
-    pub tags: Vec<Tag>,
-    pub order: usize,
-    pub span: Span,
-    pub trail: Vec<Crumb>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Tag {
-    Dim(usize),
-    /// A dimension fixed at the number of the arm of a mode.
-    Arm(usize),
-}
-
-#[derive(Clone)]
-pub enum Crumb {
-    Index(Name, Linear),
-    Call(Span),
-}
-
 /// A callee that writes part of a view is inlined at once if it is no larger than this.
 const SMALL_CALLEE: usize = 400;
-/// An access in more separate pieces than this is left to `cover`.
-const SURE_PIECES: u64 = 64;
 
 pub struct Scan<'a> {
     program: &'a Program,
@@ -299,27 +256,4 @@ impl<'a> Scan<'a> {
         if writes { &mut life.writes } else { &mut life.reads }.push(access);
         Ok(())
     }
-}
-
-/// The offsets over a box, if they fall into few intervals.
-fn contiguous_pieces(offset: &Linear, hull: Interval, domain: &Domain) -> Vec<Interval> {
-    if offset.vars().any(|var| domain.definition(var).is_some()) {
-        return Vec::new();
-    }
-    let sweep = |(var, stride): &(Var, i64)| (stride.abs(), domain.range(*var).count() as i64);
-    let mut sweeps: SmallVec<[_; 4]> = offset.terms().iter().map(sweep).collect();
-    sweeps.sort_unstable();
-    let mut pieces = vec![Interval::point(hull.low)];
-    for (stride, count) in sweeps {
-        if pieces.len() == 1 && stride as u64 <= pieces[0].count() {
-            pieces[0].high += stride * (count - 1);
-        } else if (pieces.len() as u64).saturating_mul(count as u64) > SURE_PIECES {
-            return Vec::new();
-        } else {
-            let shifted = |piece: &Interval, by: i64| Interval { low: piece.low + by, high: piece.high + by };
-            pieces =
-                (0..count).flat_map(|step| pieces.iter().map(move |piece| shifted(piece, step * stride))).collect();
-        }
-    }
-    pieces
 }

@@ -6,14 +6,17 @@
 
 mod accesses;
 mod cover;
+mod guess;
 mod intervals;
+mod life;
 mod walk;
 
 use crate::diagnostic::{Cause, Diagnostic, Result};
 use crate::domain::Budget;
 use crate::limits;
 use crate::program::{BufferId, Node, Proc, Program, Root, each_node};
-use accesses::{Life, Scan};
+use accesses::Scan;
+use life::Life;
 use std::collections::BTreeMap;
 
 /// What a procedure does to one of its views, for any call.

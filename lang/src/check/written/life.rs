@@ -1,0 +1,49 @@
+//! The accesses to one buffer or view, as `accesses` lists them for `cover`.
+
+use super::intervals::Intervals;
+use crate::affine::{Interval, Linear};
+use crate::domain::Domain;
+use crate::program::{Name, Root};
+use crate::source::Span;
+
+/// One buffer from its declaration to the end of its block, or one view through its procedure.
+pub struct Life {
+    pub root: Root,
+    /// The dimensions before these belong to loops around the declaration, which carry nothing.
+    pub outer_dims: usize,
+    pub reads: Vec<Access>,
+    pub writes: Vec<Access>,
+    /// For a view, a read of all of it at the end, unless that is plainly safe.
+    pub whole: Option<Access>,
+    /// Whether the lists hold just what happens, with no call summarised and no arm of a mode.
+    pub is_exact: bool,
+    /// Offsets that are written, or else already reported, whenever control gets here.
+    pub sure: Intervals,
+    /// Every offset, where that is known and they are contiguous.
+    pub extent: Option<Interval>,
+    pub outer_conditions: usize,
+}
+
+pub struct Access {
+    /// Its value is the offset.
+    pub domain: Domain,
+    pub hull: Interval,
+    /// Two accesses share the dimensions on which these agree.
+    pub tags: Vec<Tag>,
+    pub order: usize,
+    pub span: Span,
+    pub trail: Vec<Crumb>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tag {
+    Dim(usize),
+    /// A dimension fixed at the number of the arm of a mode.
+    Arm(usize),
+}
+
+#[derive(Clone)]
+pub enum Crumb {
+    Index(Name, Linear),
+    Call(Span),
+}
