@@ -36,3 +36,4 @@ mod terminal;
 mod traces;
 mod tutorial;
 mod workloads;
+mod written;

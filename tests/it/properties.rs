@@ -42,7 +42,7 @@ fn closed_form_equals_expansion_at_every_address() {
 }
 
 /// Takes the same arm of every mode, as far as there is one.
-struct Follow(usize);
+pub struct Follow(pub usize);
 
 impl Observer for Follow {
     fn step(&mut self, _: &Step) -> Result<()> {

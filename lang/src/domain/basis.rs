@@ -21,7 +21,7 @@ impl Domain {
     }
 
     /// Pairs of opposite constraints `0 ≤ form ≤ width`. A negative width means that there are no points.
-    pub(super) fn slabs(&self) -> impl Iterator<Item = (&Linear, i128)> {
+    pub fn slabs(&self) -> impl Iterator<Item = (&Linear, i128)> {
         let opposed = |a: &Linear, b: &Linear| {
             a.terms().len() == b.terms().len() && a.terms().iter().zip(b.terms()).all(|(a, b)| *a == (b.0, -b.1))
         };
@@ -47,6 +47,23 @@ impl Domain {
         Ok(Some(Rebase { var, old, range: Interval { low: 0, high: width.max(-1) as i64 } }))
     }
 
+    /// Where `value` uses a quotient, gives the remainder a new dimension, which an equality fixes, and uses that instead.
+    /// Returns whether it found one.
+    pub fn name_remainder(&mut self, movable: impl Fn(Var) -> bool) -> Result<bool> {
+        let found = self.slabs().filter(|(_, width)| *width > 0).find_map(|(form, width)| {
+            let &(quotient, factor) = form.terms().iter().find(|(var, factor)| {
+                let used = self.value.coefficient(*var);
+                movable(*var) && i128::from(factor.abs()) == width + 1 && used != 0 && used % factor == 0
+            })?;
+            Some((form.clone(), factor.abs(), self.value.coefficient(quotient) / factor))
+        });
+        let Some((form, divisor, times)) = found else { return Ok(false) };
+        let difference = Linear::var(self.add_dim(Interval::below(divisor))).minus(&form)?;
+        self.value.add_scaled(&difference, &times)?;
+        self.constraints.retain(|constraint| *constraint != form);
+        self.require_zero(difference).map(|()| true)
+    }
+
     /// One step of Euclid's algorithm on two strides of `value`, where the finer one's sweep overruns the coarser.
     /// Equal strides become one, and a diagonal stride `n + 1` beside `n` becomes 1.
     pub fn unskew(&self, movable: impl Fn(Var) -> bool) -> Result<Option<Rebase>> {
@@ -66,6 +83,29 @@ impl Domain {
         old.add_term(coarse, -multiple)?;
         new.add_term(coarse, multiple)?;
         Ok(Some(Rebase { var, old, range: new.range(|var| self.range(var))? }))
+    }
+
+    /// Makes one dimension of two in a map's argument, where every use takes them together as a tile and a place in it.
+    /// Returns whether it found two.
+    pub fn join_in_map(&mut self, movable: impl Fn(Var) -> bool) -> Result<bool> {
+        let operands =
+            || self.dims.iter().filter_map(|dim| dim.definition.as_ref()).flat_map(|derived| derived.operands());
+        let candidates = self.vars().filter(|var| self.varies(*var) && movable(*var) && self.feeds(*var));
+        let mut pairs = candidates.clone().flat_map(|tile| candidates.clone().map(move |place| (tile, place)));
+        let Some((tile, place)) = pairs.find(|&(tile, place)| {
+            let length = i128::from(self.range(place).count());
+            let mut users = operands().chain(&self.constraints).chain([&self.value]);
+            tile != place
+                && users.all(|user| i128::from(user.coefficient(tile)) == length * i128::from(user.coefficient(place)))
+        }) else {
+            return Ok(false);
+        };
+        let mut joined = Linear::var(place);
+        joined.add_term(tile, self.range(place).count() as i64)?;
+        self.dims[place.index()].range = joined.range(|var| self.range(var))?;
+        self.substitute(tile, &Linear::of(0))?;
+        self.retire(tile);
+        Ok(true)
     }
 
     /// Where a dimension that is used for nothing else sweeps one aligned block of a map's argument, the map sweeps

@@ -1,8 +1,9 @@
 //! Lists the writes of each buffer and view in one procedure, and the reads that are not plainly safe.
 
+use super::Summary;
+use super::effect::{Band, Effect};
 use super::intervals::{Intervals, contiguous_pieces};
 use super::life::{Access, Crumb, Life, Tag};
-use super::{Effect, Summary};
 use crate::affine::{Interval, Linear, Var};
 use crate::diagnostic::Result;
 use crate::domain::{Budget, Domain, Nest};
@@ -12,7 +13,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// A callee that writes part of a view is inlined at once if it is no larger than this.
-const SMALL_CALLEE: usize = 400;
+pub const SMALL_CALLEE: usize = 400;
 
 pub struct Scan<'a> {
     program: &'a Program,
@@ -55,20 +56,32 @@ impl<'a> Scan<'a> {
         }
     }
 
-    pub fn run(mut self, proc: &Proc) -> Result<Vec<Life>> {
+    /// Each view with two axes or more gets the given `parts`.
+    pub fn run(mut self, proc: &Proc, parts: &[Band]) -> Result<Vec<Life>> {
         let mut nest = Nest::of_any_call(proc);
         let views = if self.only.is_none() { proc.arguments.len() } else { 0 };
         self.retag(&nest);
-        (0..views).for_each(|index| self.begin(Root::Argument(index as u32), None, &nest));
+        for view in 0..views {
+            self.begin(Root::Argument(view as u32), None, &nest);
+            for band in parts.iter().filter(|_| proc.arguments[view].axes.len() >= 2) {
+                let cells = self.probe(proc, view, *band, &mut nest)?;
+                self.lives[view].parts.extend(cells.map(|cells| (*band, Access { order: usize::MAX, ..cells })));
+            }
+        }
         self.block(&proc.body, &mut nest)?;
-        for (life, argument) in proc.arguments[..views].iter().enumerate() {
-            if !self.lives[life].writes.is_empty() {
-                let reads = std::mem::take(&mut self.lives[life].reads);
-                self.access_view(life, argument, Root::Argument(life as u32), false, proc.span, &mut nest)?;
-                self.lives[life].whole = std::mem::replace(&mut self.lives[life].reads, reads).pop();
+        for view in 0..views {
+            if !self.lives[view].writes.is_empty() {
+                self.lives[view].whole = self.probe(proc, view, Band::WHOLE, &mut nest)?;
             }
         }
         Ok(self.lives)
+    }
+
+    /// A read of part of one of the procedure's views, which is kept out of its lists. `None` if it is plainly safe.
+    fn probe(&mut self, proc: &Proc, view: usize, band: Band, nest: &mut Nest) -> Result<Option<Access>> {
+        let reads = std::mem::take(&mut self.lives[view].reads);
+        self.access_view(view, (proc, view, band), false, proc.span, nest)?;
+        Ok(std::mem::replace(&mut self.lives[view].reads, reads).pop())
     }
 
     fn begin(&mut self, root: Root, extent: Option<Interval>, nest: &Nest) {
@@ -79,6 +92,7 @@ impl<'a> Scan<'a> {
             reads: Vec::new(),
             writes: Vec::new(),
             whole: None,
+            parts: Vec::new(),
             is_exact: true,
             sure: Intervals::default(),
             extent,
@@ -174,12 +188,13 @@ impl<'a> Scan<'a> {
     fn call(&mut self, call: &Call, nest: &mut Nest) -> Result<()> {
         let (callee, summary) = (self.program.proc(call.callee), &self.summaries[call.callee.0 as usize]);
         let followed = |(index, view)| Some((index, *self.open.get(&nest.root(view))?, summary.effects[index]));
-        let mut views: SmallVec<[_; 4]> = call.views.iter().enumerate().filter_map(followed).collect();
-        views.retain(|(_, _, effect)| *effect != Effect::Untouched);
+        let mut views: SmallVec<[(usize, usize, Effect); 4]> =
+            call.views.iter().enumerate().filter_map(followed).collect();
+        views.retain(|(_, _, effect)| effect.is_touched);
         if views.is_empty() {
             return Ok(());
         }
-        let writes_part = views.iter().any(|(_, _, effect)| *effect == Effect::WritesPart);
+        let writes_part = views.iter().any(|(_, _, effect)| effect.hides_writes());
         self.budget.spend(callee.ranges.len() as u64 / 8)?;
         nest.inline(call, callee, |nest| {
             if self.only.is_some() || (writes_part && summary.size <= SMALL_CALLEE) {
@@ -191,34 +206,39 @@ impl<'a> Scan<'a> {
                 return Ok(());
             }
             // Reads first: views may share cells, and the order inside the callee is not known.
-            views.sort_by_key(|(_, _, effect)| *effect != Effect::Needs);
-            for (index, life, effect) in views {
-                self.lives[life].is_exact = false;
-                if effect != Effect::WritesPart {
-                    let (argument, root) = (&callee.arguments[index], Root::Argument(index as u32));
-                    self.access_view(life, argument, root, effect == Effect::WritesAll, call.span, nest)?;
+            for writes in [false, true] {
+                for &(index, life, effect) in &views {
+                    self.lives[life].is_exact = false;
+                    if let Some(band) = if writes { effect.writes } else { effect.needs } {
+                        self.access_view(life, (callee, index, band), writes, call.span, nest)?;
+                    }
                 }
             }
             Ok(())
         })
     }
 
+    /// Of part of a procedure's view with this number.
     fn access_view(
         &mut self,
         life: usize,
-        view: &Argument,
-        root: Root,
+        (proc, view, band): (&Proc, usize, Band),
         writes: bool,
         span: Span,
         nest: &mut Nest,
     ) -> Result<()> {
         self.scoped(nest, |scan, nest| {
             let constraints = nest.domain.constraints.len();
-            let mut offset = nest.offset(&Place { root, offset: Default::default() })?;
-            for axis in &view.axes {
+            let mut offset = nest.offset(&Place { root: Root::Argument(view as u32), offset: Default::default() })?;
+            let (mut row, mut column) = (Linear::default(), Linear::default());
+            for axis in &proc.arguments[view].axes {
                 let Some(counter) = nest.add_counter(nest.value(&axis.length)?)? else { return Ok(()) };
                 offset.add_term(counter, axis.stride.value())?;
+                (row, column) = (column, Linear::var(counter));
             }
+            let below = row.minus(&column)?;
+            nest.domain.constraints.extend(band.least.map(|least| below.clone().offset(-least)).transpose()?);
+            nest.domain.constraints.extend(band.most.map(|most| Linear::of(most).minus(&below)).transpose()?);
             scan.conditions += nest.domain.constraints.len() - constraints;
             scan.retag(nest);
             scan.access(life, offset, writes, span, nest)

@@ -38,8 +38,12 @@ fn uncovered_point(life: &Life, read: &Access, budget: &mut Budget) -> Result<Op
         if write.tags[earlier.shared..].iter().any(|tag| matches!(tag, Tag::Arm(_))) {
             continue;
         }
+        let mut cases = Vec::new();
         for case in earlier.iterations(write)?.cases(budget)? {
-            let Some(case) = straighten(case, &earlier, write, budget)? else { continue };
+            cases.extend(with_remainders(case.clone(), &earlier, write)?);
+            cases.extend(straighten(case, &earlier, write, budget)?);
+        }
+        for case in cases {
             let is_idle = |var| earlier.guesses(var, write) && case.varies(var) && case.value.coefficient(var) == 0;
             let choices = if case.vars().any(is_idle) { 2 } else { 1 };
             for latest in [false, true].into_iter().take(choices) {
@@ -108,7 +112,7 @@ impl Earlier {
     }
 
     fn guesses(&self, var: Var, write: &Access) -> bool {
-        (self.shared..write.tags.len()).contains(&var.index())
+        var.index() >= self.shared && (self.carried_to.is_none() || var.index() != write.tags.len())
     }
 
     /// The write's dimensions that need no guess, in the read's. Lowering retires some, which nothing then uses.
@@ -125,14 +129,14 @@ impl Earlier {
     }
 }
 
-/// Changes the dimensions to be guessed until their strides nest. `None` if that finds no points or leaves a map.
+/// Changes the dimensions to be guessed until their strides nest. `None` if that finds no points.
 fn straighten(mut case: Domain, earlier: &Earlier, write: &Access, budget: &mut Budget) -> Result<Option<Domain>> {
     let movable = |var| earlier.guesses(var, write);
     loop {
         budget.spend(case.size())?;
         if let Some(change) = case.across_slab(movable)? {
             case.rebase(&change)?;
-        } else if !case.absorb_bijection(movable)? {
+        } else if !case.absorb_bijection(movable)? && !case.join_in_map(movable)? {
             break;
         }
         if !case.tighten()? {
@@ -145,14 +149,24 @@ fn straighten(mut case: Domain, earlier: &Earlier, write: &Access, budget: &mut 
             return Ok(None);
         }
     }
-    Ok(case.vars().all(|var| !movable(var) || case.definition(var).is_none()).then_some(case))
+    Ok(Some(case))
+}
+
+/// The case with its offset in terms of remainders, as a rotation has it. `None` if it has none.
+fn with_remainders(mut case: Domain, earlier: &Earlier, write: &Access) -> Result<Option<Domain>> {
+    let dims = case.dims.len();
+    while case.dims.len() < 2 * dims && case.name_remainder(|var| earlier.guesses(var, write))? {}
+    Ok((case.dims.len() > dims).then_some(case))
 }
 
 /// Adds to `rest` the parts of a read at which the guess fails.
 fn subtract(read: Domain, guess: &Guess, rest: &mut Vec<Domain>, budget: &mut Budget) -> Result<()> {
     let mut covered = read.clone();
     budget.spend(covered.size())?;
-    let mut conditions = guess.conditions(&mut covered)?;
+    let Some(mut conditions) = guess.conditions(&mut covered, budget)? else {
+        rest.push(read);
+        return Ok(());
+    };
     conditions.retain(|condition| covered.extremes(condition).0 < 0);
     if conditions.iter().any(|condition| covered.extremes(condition).1 < 0) {
         rest.push(read);

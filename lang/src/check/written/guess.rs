@@ -2,7 +2,8 @@
 
 use crate::affine::{Derived, Interval, Linear, Var};
 use crate::diagnostic::Result;
-use crate::domain::Domain;
+use crate::domain::{Budget, Domain};
+use crate::maps::BitMap;
 
 pub struct Guess<'a> {
     pub write: &'a Domain,
@@ -13,18 +14,36 @@ pub struct Guess<'a> {
 
 impl Guess<'_> {
     /// The forms over `read`, which gains dimensions, that are all at least 0 where the guess is right.
-    pub fn conditions(&self, read: &mut Domain) -> Result<Vec<Linear>> {
+    /// `None` where it has no way back through a map.
+    pub fn conditions(&self, read: &mut Domain, budget: &mut Budget) -> Result<Option<Vec<Linear>>> {
         let write = self.write;
         let mut values = self.known.to_vec();
-        self.solve_offset(&mut values, read)?;
-        for var in write.vars() {
-            if values[var.index()].is_none() {
-                values[var.index()] = Some(self.extreme(var, &values, read)?);
-            }
+        let mut equations = vec![(&write.value, read.value.clone())];
+        self.solve(&write.value, read.value.clone(), &mut values, read, budget)?;
+        for image in write.vars().rev().filter(|var| self.known[var.index()].is_none()) {
+            let Some(Derived::Map { map, index, mask, size }) = write.definition(image) else { continue };
+            self.settle(mask.vars().chain([image]), &mut values, read, budget)?;
+            let value = |var: Var| values[var.index()].as_ref().expect("settled above");
+            let Some(origin) = preimage(*map, value(image), mask.compose(value)?, *size, read)? else {
+                return Ok(None);
+            };
+            self.solve(index, origin.clone(), &mut values, read, budget)?;
+            equations.push((index, origin));
         }
+        // The equality with the fewest unknowns is the likeliest to have one solution.
+        let mut equalities: Vec<&Linear> =
+            write.slabs().filter(|(_, width)| *width == 0).map(|(form, _)| form).collect();
+        equalities.sort_by_key(|form| form.vars().filter(|var| values[var.index()].is_none()).count());
+        for equality in equalities {
+            self.solve(equality, Linear::default(), &mut values, read, budget)?;
+        }
+        self.settle(write.vars(), &mut values, read, budget)?;
         let value = |var: Var| values[var.index()].as_ref().expect("all were guessed");
-        let miss = write.value.compose(value)?.minus(&read.value)?;
-        let mut conditions = vec![miss.scaled(&-1)?, miss];
+        let mut conditions = Vec::new();
+        for (form, target) in equations {
+            let miss = form.compose(value)?.minus(&target)?;
+            conditions.extend([miss.scaled(&-1)?, miss]);
+        }
         for var in write.vars() {
             let Interval { low, high } = write.range(var);
             conditions.extend([value(var).clone().offset(-low)?, Linear::of(high).minus(value(var))?]);
@@ -32,21 +51,43 @@ impl Guess<'_> {
         for constraint in &write.constraints {
             conditions.push(constraint.compose(value)?);
         }
-        Ok(conditions)
+        Ok(Some(conditions))
     }
 
-    /// Guesses the dimensions that move the offset, from the largest stride down.
-    fn solve_offset(&self, values: &mut [Option<Linear>], read: &mut Domain) -> Result<()> {
+    /// Gives those of the dimensions that have no guess yet their first or last value.
+    fn settle(
+        &self,
+        vars: impl Iterator<Item = Var>,
+        values: &mut [Option<Linear>],
+        read: &mut Domain,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        for var in vars {
+            if values[var.index()].is_none() {
+                values[var.index()] = Some(self.extreme(var, values, read, budget)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Guesses the dimensions that move a form, from the largest stride down, so that it equals the target.
+    fn solve(
+        &self,
+        form: &Linear,
+        mut target: Linear,
+        values: &mut [Option<Linear>],
+        read: &mut Domain,
+        budget: &mut Budget,
+    ) -> Result<()> {
         let write = self.write;
         let mut digits: Vec<_> =
-            write.value.terms().iter().filter(|(var, _)| values[var.index()].is_none()).copied().collect();
+            form.terms().iter().filter(|(var, _)| values[var.index()].is_none()).copied().collect();
         digits.sort_by_key(|(_, stride)| std::cmp::Reverse(stride.abs()));
         for &(var, stride) in &digits {
             let range = write.range(var);
             values[var.index()] = Some(Linear::of(if stride > 0 { range.low } else { range.high }));
         }
-        let mut base = write.value.compose(|var| values[var.index()].as_ref().expect("set above"))?;
-        let mut target = read.value.clone();
+        let mut base = form.compose(|var| values[var.index()].as_ref().expect("set above"))?;
         for (at, &(var, stride)) in digits.iter().enumerate() {
             let size = stride.abs();
             let sweep =
@@ -58,7 +99,7 @@ impl Guess<'_> {
             if carries {
                 target = target.minus(&part)?;
             }
-            let quotient = quotient(&target, size, read)?;
+            let quotient = quotient(&target, size, read, budget)?;
             target.add_scaled(&quotient, &-size)?;
             base = if carries { Linear::default() } else { part };
             values[var.index()].as_mut().expect("set above").add_scaled(&quotient.minus(&whole)?, &stride.signum())?;
@@ -67,7 +108,7 @@ impl Guess<'_> {
     }
 
     /// The first or last value of a dimension that the constraints allow, given those guessed so far.
-    fn extreme(&self, var: Var, values: &[Option<Linear>], read: &mut Domain) -> Result<Linear> {
+    fn extreme(&self, var: Var, values: &[Option<Linear>], read: &mut Domain, budget: &mut Budget) -> Result<Linear> {
         let (range, sign) = (self.write.range(var), if self.latest { -1 } else { 1 });
         let mut extreme = Linear::of(if self.latest { range.high } else { range.low });
         for constraint in self.write.constraints.iter().filter(|constraint| constraint.coefficient(var) * sign > 0) {
@@ -75,12 +116,25 @@ impl Guess<'_> {
             let factor = others.take(var).expect("filtered above");
             if others.vars().all(|other| values[other.index()].is_some()) {
                 let others = others.compose(|other| values[other.index()].as_ref().expect("tested above"))?;
-                let bound = quotient(&others, factor.abs(), read)?.scaled(&-sign)?;
+                let bound = quotient(&others, factor.abs(), read, budget)?.scaled(&-sign)?;
                 extreme =
                     read.define(if self.latest { Derived::Min(extreme, bound) } else { Derived::Max(extreme, bound) })?;
             }
         }
         Ok(extreme)
+    }
+}
+
+/// An index that a map takes to `image`, wherever that lies below the map's size.
+fn preimage(map: BitMap, image: &Linear, mask: Linear, size: i64, read: &mut Domain) -> Result<Option<Linear>> {
+    let own = read.vars().find(|var| *image == Linear::var(*var)).and_then(|var| read.definition(var));
+    match own {
+        Some(Derived::Map { map: same, index, mask: by, size: of }) if (*same, by, *of) == (map, &mask, size) => {
+            Ok(Some(index.clone()))
+        }
+        _ if map == BitMap::Gray => Ok(None),
+        // The other maps are their own inverses.
+        _ => read.define(Derived::Map { map, index: image.clone(), mask, size }).map(Some),
     }
 }
 
@@ -96,13 +150,36 @@ fn divide(form: &Linear, divisor: i64, to_nearest: bool) -> Result<(Linear, Line
 }
 
 /// `⌊form / divisor⌋`, with a new dimension only where no affine form serves.
-fn quotient(form: &Linear, divisor: i64, domain: &mut Domain) -> Result<Linear> {
-    for to_nearest in [false, true] {
-        let (whole, part) = divide(form, divisor, to_nearest)?;
-        if let Some(carry) = Derived::Quotient(part, divisor).range(|var| domain.range(var))?.as_point() {
-            return whole.offset(carry);
+fn quotient(form: &Linear, divisor: i64, domain: &mut Domain, budget: &mut Budget) -> Result<Linear> {
+    let mut splits = vec![divide(form, divisor, false)?, divide(form, divisor, true)?];
+    splits.dedup();
+    for (whole, part) in &splits {
+        if let Some(carry) = Derived::Quotient(part.clone(), divisor).range(|var| domain.range(var))?.as_point() {
+            return whole.clone().offset(carry);
         }
     }
-    let (whole, part) = divide(form, divisor, false)?;
+    // The box is loose where bounds follow outer indices, as in a triangle or a shrinking tile.
+    for (whole, part) in splits.iter().filter(|(_, part)| is_loose(part, domain)).collect::<Vec<_>>() {
+        for carry in [0, 1, -1] {
+            let rest = part.clone().offset(-carry * divisor)?;
+            if never(rest.complement()?, domain, budget)? && never(rest.offset(-divisor)?, domain, budget)? {
+                return whole.clone().offset(carry);
+            }
+        }
+    }
+    let (whole, part) = splits.swap_remove(0);
     whole.plus(&domain.define(Derived::Quotient(part, divisor))?)
+}
+
+/// Whether a form may take fewer values on the domain than on its box.
+fn is_loose(form: &Linear, domain: &Domain) -> bool {
+    form.vars().any(|var| domain.constrains(var) || domain.definition(var).is_some())
+}
+
+/// True only if the form is negative at every point.
+fn never(form: Linear, domain: &mut Domain, budget: &mut Budget) -> Result<bool> {
+    domain.constraints.push(form);
+    let is_refuted = domain.is_refuted(budget);
+    domain.constraints.pop();
+    is_refuted
 }

@@ -1,5 +1,6 @@
 //! The accesses to one buffer or view, as `accesses` lists them for `cover`.
 
+use super::effect::Band;
 use super::intervals::Intervals;
 use crate::affine::{Interval, Linear};
 use crate::domain::Domain;
@@ -15,6 +16,8 @@ pub struct Life {
     pub writes: Vec<Access>,
     /// For a view, a read of all of it at the end, unless that is plainly safe.
     pub whole: Option<Access>,
+    /// For a view, a read at the end of each part that its effect may name.
+    pub parts: Vec<(Band, Access)>,
     /// Whether the lists hold just what happens, with no call summarised and no arm of a mode.
     pub is_exact: bool,
     /// Offsets that are written, or else already reported, whenever control gets here.
@@ -24,6 +27,7 @@ pub struct Life {
     pub outer_conditions: usize,
 }
 
+#[derive(Clone)]
 pub struct Access {
     /// Its value is the offset.
     pub domain: Domain,

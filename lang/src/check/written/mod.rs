@@ -1,11 +1,13 @@
 //! Proves that every cell is written before it is read.
 //!
 //! Procedures are taken callees first. Each read must lie in cells that are plainly written by then (`accesses`), or
-//! be covered by earlier writes at every point (`cover`). A call stands for its effect on each whole view. Buffers
-//! left in doubt are tried again with the calls inlined, and last by a walk at concrete indices (`walk`).
+//! be covered by earlier writes at every point (`cover`). A call stands for its effect on each view (`effect`).
+//! Buffers left in doubt are tried again with the calls inlined, then with effects on triangles of views, and then by
+//! a walk at concrete indices (`walk`). If that is too long, one buffer may take all the steps of a proof.
 
 mod accesses;
 mod cover;
+mod effect;
 mod guess;
 mod intervals;
 mod life;
@@ -16,18 +18,9 @@ use crate::domain::Budget;
 use crate::limits;
 use crate::program::{BufferId, Node, Proc, Program, Root, each_node};
 use accesses::Scan;
+use effect::{Band, Effect};
 use life::Life;
 use std::collections::BTreeMap;
-
-/// What a procedure does to one of its views, for any call.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Effect {
-    Untouched,
-    /// It may read some cell before writing it.
-    Needs,
-    WritesPart,
-    WritesAll,
-}
 
 #[derive(Clone)]
 struct Summary {
@@ -40,7 +33,35 @@ struct Summary {
 /// Steps for the reads of one buffer. Past them the walk is the cheaper way.
 const STEPS_PER_LIFE: u64 = 1_000_000;
 
+/// The refusal for each buffer that is not yet shown to be safe.
+type Doubts = BTreeMap<BufferId, Diagnostic>;
+
 pub fn prove(program: &Program) -> Result<()> {
+    let (mut doubts, summaries) = reason(program, &[], STEPS_PER_LIFE)?;
+    let hides_matrix = |(proc, summary): (&Proc, &Summary)| {
+        summary.size > accesses::SMALL_CALLEE && proc.arguments.iter().any(|view| view.axes.len() >= 2)
+    };
+    if !doubts.is_empty() && program.procs.iter().zip(&summaries).any(hides_matrix) {
+        reconsider(program, &Band::PARTS, STEPS_PER_LIFE, &mut doubts)?;
+    }
+    let Some(stuck) = walk::settle(program, &doubts)? else { return Ok(()) };
+    reconsider(program, &[], limits::PROOF_STEPS, &mut doubts)?;
+    let stuck = if doubts.contains_key(&stuck) { Some(stuck) } else { walk::settle(program, &doubts)? };
+    stuck.map_or(Ok(()), |buffer| Err(doubts[&buffer].clone()))
+}
+
+/// Drops the doubts that another attempt settles.
+fn reconsider(program: &Program, parts: &[Band], steps_per_buffer: u64, doubts: &mut Doubts) -> Result<()> {
+    match reason(program, parts, steps_per_buffer) {
+        Ok((left, _)) => doubts.retain(|buffer, _| left.contains_key(buffer)),
+        Err(error) if error.cause != Cause::Limit => return Err(error),
+        Err(_) => {}
+    }
+    Ok(())
+}
+
+/// `parts` are those of a view that an effect may name, beside the whole.
+fn reason(program: &Program, parts: &[Band], steps_per_buffer: u64) -> Result<(Doubts, Vec<Summary>)> {
     let hint = "nest fewer index tests, or split the loops into ranges";
     let mut scanning = Budget::new(limits::PROOF_STEPS, "there are too many cases to check for unwritten cells", hint);
     // Running out of this one refuses nothing: it leaves the rest to the walk.
@@ -56,19 +77,19 @@ pub fn prove(program: &Program) -> Result<()> {
             summaries.push(original.clone());
             continue;
         }
-        let mut effects = vec![Effect::Needs; proc.arguments.len()];
-        let mut unproved = Vec::new();
-        for life in Scan::new(program, &summaries, None, &mut scanning).run(proc)? {
-            let gap = budget.at_most(STEPS_PER_LIFE, |budget| cover::first_gap(&life, &life.reads, budget));
+        let (mut effects, mut unproved) = (Vec::new(), Vec::new());
+        for life in Scan::new(program, &summaries, None, &mut scanning).run(proc, parts)? {
             match life.root {
-                Root::Argument(index) if gap.is_none() => effects[index as usize] = effect_of(&life, &mut budget),
-                Root::Buffer(buffer) => unproved.extend(gap.map(|gap| (buffer, gap.error(program, buffer, false)))),
-                _ => {}
+                Root::Buffer(buffer) => {
+                    let gap = budget.at_most(steps_per_buffer, |budget| cover::first_gap(&life, &life.reads, budget));
+                    unproved.extend(gap.map(|gap| (buffer, gap.error(program, buffer, false))));
+                }
+                _ => effects.push(Effect::of(life, &mut budget)),
             }
         }
         if !unproved.is_empty() {
             let buffers: Vec<BufferId> = unproved.iter().map(|(buffer, _)| *buffer).collect();
-            let retry = |budget: &mut Budget| Scan::new(program, &summaries, Some(&buffers), budget).run(proc);
+            let retry = |budget: &mut Budget| Scan::new(program, &summaries, Some(&buffers), budget).run(proc, &[]);
             if let Ok(lives) = budget.at_most(STEPS_PER_LIFE, retry) {
                 unproved = second_opinion(program, &lives, id == program.main_id(), &mut budget)?;
             }
@@ -76,17 +97,7 @@ pub fn prove(program: &Program) -> Result<()> {
         summaries.push(Summary { effects, size: inlined_size(proc, &summaries), has_doubts: !unproved.is_empty() });
         doubts.extend(unproved.into_iter().rev());
     }
-    if doubts.is_empty() { Ok(()) } else { walk::settle(program, &doubts) }
-}
-
-fn effect_of(life: &Life, budget: &mut Budget) -> Effect {
-    if life.writes.is_empty() {
-        return if life.is_exact { Effect::Untouched } else { Effect::WritesPart };
-    }
-    match budget.at_most(STEPS_PER_LIFE, |budget| cover::first_gap(life, life.whole.as_slice(), budget)) {
-        None => Effect::WritesAll,
-        Some(_) => Effect::WritesPart,
-    }
+    Ok((doubts, summaries))
 }
 
 /// What stays in doubt with every call inlined. At the top level, which always runs, a gap may be shown to be a fault.

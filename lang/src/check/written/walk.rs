@@ -3,16 +3,17 @@
 //! It passes over whatever touches no doubtful buffer that still has an unwritten cell. It leaves a loop after one
 //! iteration that did not depend on the loop's counter, since the rest would repeat it with no fewer cells written.
 
+use super::Doubts;
 use crate::affine::Index;
-use crate::diagnostic::{Cause, Diagnostic, Result};
+use crate::diagnostic::{Cause, Result};
 use crate::domain::Budget;
 use crate::limits;
 use crate::program::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeMap;
 
-/// `doubts` holds the refusal for each buffer, should the walk be too long.
-pub fn settle(program: &Program, doubts: &BTreeMap<BufferId, Diagnostic>) -> Result<()> {
+/// If the walk is too long, gives the buffer that it was reading.
+pub fn settle(program: &Program, doubts: &Doubts) -> Result<Option<BufferId>> {
+    let Some(&first) = doubts.keys().next() else { return Ok(None) };
     let mut walk = Walk {
         program,
         cells: (0..program.buffers.len() as u32)
@@ -25,7 +26,7 @@ pub fn settle(program: &Program, doubts: &BTreeMap<BufferId, Diagnostic>) -> Res
         depth: 0,
         followed: 0,
         journal: None,
-        last_touched: *doubts.keys().next().expect("there is a doubt"),
+        last_touched: first,
     };
     for proc in &program.procs {
         let declares = walk.survey(&proc.body).declares;
@@ -36,8 +37,10 @@ pub fn settle(program: &Program, doubts: &BTreeMap<BufferId, Diagnostic>) -> Res
         loops: vec![0; program.main().ranges.len()],
         views: Vec::new(),
     };
-    let outcome = walk.block(&program.main().body, &mut frame);
-    outcome.map_err(|error| if error.cause == Cause::Limit { doubts[&walk.last_touched].clone() } else { error })
+    match walk.block(&program.main().body, &mut frame) {
+        Err(error) if error.cause == Cause::Limit => Ok(Some(walk.last_touched)),
+        outcome => outcome.map(|()| None),
+    }
 }
 
 /// A set of the enclosing loops, a bit for each depth. Those past the last bit share it.
