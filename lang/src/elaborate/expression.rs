@@ -179,6 +179,9 @@ impl Elaborator<'_> {
             Function::FloorDiv | Function::Mod => {
                 return refuse("on integer words `/` rounds down; `a % b` is `a - a / b * b`");
             }
+            Function::Sqrt | Function::Exp | Function::Log => {
+                return refuse("`use elementary` gives it as a statement on cells, with the result last: `exp(x, y)`");
+            }
             Function::Pow | Function::ShiftLeft | Function::ShiftRight => return refuse("write it with `*` or `/`"),
             _ => {
                 return refuse(

@@ -38,14 +38,19 @@ impl Claim {
         let (value, low) = (evaluate(&self.value), evaluate(&self.low));
         let high = self.high.as_ref().map_or(0, &evaluate);
         let range = format!("{low}..{}", i128::from(high) + 1);
-        let shorten = "the end of a range is excluded; cut a ragged edge short with `min`";
+        let shorten = match value < 0 {
+            true => "a negative index does not count from the end; stop at the edge with `max`, or wrap with `rotate`",
+            false => "the end of a range is excluded; cut a ragged edge short with `min`",
+        };
         let (cause, message, hint) = match self.about {
             Claimed::Subscript => (Bounds, format!("index {value} is outside {range}"), shorten),
             Claimed::SliceStart => (Bounds, format!("this slice starts at {value}, outside its axis"), shorten),
             Claimed::SliceLast => (Bounds, format!("this slice reaches index {value}, outside its axis"), shorten),
-            Claimed::SliceLength => {
-                (Bounds, "this slice ends before it starts".to_owned(), "to go backwards, give a step such as `by -1`")
-            }
+            Claimed::SliceLength => (
+                Bounds,
+                "this slice ends before it starts".to_owned(),
+                "a negative end does not count from the far end; to go backwards, give a step such as `by -1`",
+            ),
             Claimed::Length => (
                 Shape,
                 format!("shapes differ: this has length {value} where {low} is expected"),
