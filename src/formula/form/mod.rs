@@ -1,15 +1,15 @@
 //! Exact expressions in the size: rational combinations of products of atoms, kept in one normal form.
 
+mod arithmetic;
 mod functions;
 mod summation;
 
 pub use functions::prime_factors;
 
 use num_rational::BigRational;
-use num_traits::{One, ToPrimitive, Zero};
+use num_traits::{ToPrimitive, Zero};
 use rung_lang::maps::BitMap;
 use std::collections::BTreeMap;
-use std::ops::{Add, AddAssign, Mul, Neg, Sub};
 use std::rc::Rc;
 
 /// Sorted by atom. An exponent may be negative, but not 0.
@@ -262,94 +262,4 @@ fn rewrite_atom(atom: &Atom, rule: &dyn Fn(&Atom) -> Option<Form>) -> Option<For
         }
         _ => unreachable!("a variable has no atoms inside"),
     })
-}
-
-impl From<BigRational> for Form {
-    fn from(value: BigRational) -> Form {
-        Form::term(Monomial::new(), value)
-    }
-}
-
-impl From<i64> for Form {
-    fn from(value: i64) -> Form {
-        BigRational::from_integer(value.into()).into()
-    }
-}
-
-impl From<Atom> for Form {
-    fn from(atom: Atom) -> Form {
-        Form::term(vec![(atom, 1)], BigRational::one())
-    }
-}
-
-impl AddAssign for Form {
-    fn add_assign(&mut self, other: Form) {
-        other.0.into_iter().for_each(|(monomial, coefficient)| self.add_term(monomial, coefficient));
-    }
-}
-
-impl Add<&Form> for Form {
-    type Output = Form;
-    fn add(mut self, other: &Form) -> Form {
-        other.terms().for_each(|(monomial, coefficient)| self.add_term(monomial.clone(), coefficient.clone()));
-        self
-    }
-}
-
-impl Sub<&Form> for Form {
-    type Output = Form;
-    fn sub(mut self, other: &Form) -> Form {
-        other.terms().for_each(|(monomial, coefficient)| self.add_term(monomial.clone(), -coefficient));
-        self
-    }
-}
-
-impl Mul<&Form> for &Form {
-    type Output = Form;
-    fn mul(self, other: &Form) -> Form {
-        let mut product = Form::default();
-        for ((left, a), (right, b)) in self.terms().flat_map(|left| other.terms().map(move |right| (left, right))) {
-            let mut monomial = left.clone();
-            for (atom, exponent) in right {
-                match monomial.binary_search_by(|(own, _)| own.cmp(atom)) {
-                    Ok(at) if monomial[at].1 + exponent == 0 => drop(monomial.remove(at)),
-                    Ok(at) => monomial[at].1 += exponent,
-                    Err(at) => monomial.insert(at, (atom.clone(), *exponent)),
-                }
-            }
-            // Reducing a fraction is most of the cost, and integers need none.
-            let both_whole = a.is_integer() && b.is_integer();
-            product
-                .add_term(monomial, if both_whole { BigRational::from_integer(a.numer() * b.numer()) } else { a * b });
-        }
-        product
-    }
-}
-
-impl Add<&Form> for &Form {
-    type Output = Form;
-    fn add(self, other: &Form) -> Form {
-        self.clone() + other
-    }
-}
-
-impl Sub<&Form> for &Form {
-    type Output = Form;
-    fn sub(self, other: &Form) -> Form {
-        self.clone() - other
-    }
-}
-
-impl Mul<&Form> for Form {
-    type Output = Form;
-    fn mul(self, other: &Form) -> Form {
-        &self * other
-    }
-}
-
-impl Neg for &Form {
-    type Output = Form;
-    fn neg(self) -> Form {
-        Form::default() - self
-    }
 }
