@@ -36,10 +36,10 @@ unsafe impl Send for Jit {}
 unsafe impl Sync for Jit {}
 
 impl Jit {
-    /// Each routine comes with whether it is worth optimising. Kernels come in the order of their numbers.
-    pub fn new(unit: &Unit, layout: &Layout, routines: &[(Routine, bool)], nans: Nans) -> Result<Jit> {
+    /// Only hot routines are optimised. Kernels come in the order of their numbers.
+    pub fn new(unit: &Unit, layout: &Layout, routines: &[Routine], nans: Nans) -> Result<Jit> {
         let mut modules: Vec<(bool, usize, Vec<Routine>)> = Vec::new();
-        for &(routine, optimised) in routines {
+        for &routine @ Routine { hot: optimised, .. } in routines {
             let size = work::size(routine.body) * if optimised { 8 } else { 1 };
             match modules.iter_mut().rfind(|module| module.0 == optimised).filter(|module| module.1 < MODULE_SIZE) {
                 Some((_, total, routines)) => (*total += size, routines.push(routine)).0,
@@ -51,7 +51,7 @@ impl Jit {
             llvm::code(unit, layout, routines, Options { target: Target::Host, nans, optimised })
         };
         let objects: Vec<_> = threads::install(|| modules.iter().par_bridge().map(compile).collect());
-        let kernels = routines.iter().filter(|(routine, _)| !matches!(routine.entry, Entry::Function(_))).count();
+        let kernels = routines.iter().filter(|routine| !matches!(routine.entry, Entry::Function(_))).count();
         Jit::link(&objects, kernels)
     }
 

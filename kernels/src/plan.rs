@@ -118,9 +118,9 @@ pub fn called<'a>(unit: &Unit, kernels: impl Iterator<Item = &'a [Stmt]>) -> Vec
     (0..reached.len()).filter(|&function| reached[function]).collect()
 }
 
-pub fn function_routine(unit: &Unit, id: usize) -> Routine<'_> {
+pub fn function_routine(unit: &Unit, id: usize, hot: bool) -> Routine<'_> {
     let function = &unit.functions[id];
-    Routine { entry: Entry::Function(id), parameters: &function.parameters, body: &function.body }
+    Routine { entry: Entry::Function(id), parameters: &function.parameters, body: &function.body, hot }
 }
 
 /// Makes the locals of all loops private to their thread, as far as `words` allows.

@@ -7,6 +7,7 @@ mod control;
 mod memory;
 mod values;
 
+use crate::analysis::work;
 use crate::ir::*;
 use crate::layout::Layout;
 use inkwell::AddressSpace;
@@ -54,6 +55,8 @@ pub struct Routine<'a> {
     pub entry: Entry,
     pub parameters: &'a [Var],
     pub body: &'a [Stmt],
+    /// Whether it runs long enough to repay optimising.
+    pub hot: bool,
 }
 
 /// On the host, a kernel's fourth argument points to `HEADER` words and then the values of its parameters.
@@ -71,6 +74,8 @@ pub enum Entry {
 pub const HEADER: usize = 3;
 /// Lanes up to this many cells apart are moved as whole vectors and shuffled, which is faster than a gather.
 pub const SPACED: i64 = 4;
+/// In an optimised module, a routine of up to this many instructions is optimised even if it is cold.
+const SMALL: usize = 1000;
 /// LLVM's number for the calling convention of a PTX kernel.
 const PTX_KERNEL: u32 = 71;
 
@@ -166,6 +171,9 @@ impl<'a, 'c> Emitter<'a, 'c> {
             let names: &[_] =
                 if matches!(routine.entry, Entry::Function(_)) { &["convergent", "noinline"] } else { &["convergent"] };
             names.iter().for_each(|name| add_attribute(context, function, name));
+        }
+        if options.optimised && !routine.hot && work::size(routine.body) > SMALL {
+            ["optnone", "noinline"].iter().for_each(|name| add_attribute(context, function, name));
         }
         let prologue = context.create_builder();
         let [first, second] = [(); 2].map(|()| context.append_basic_block(function, ""));

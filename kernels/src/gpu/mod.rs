@@ -18,6 +18,7 @@ pub use cuda::{Card, Loaded};
 pub use report::{KernelReport, LoopReport, Reason, Role};
 pub use simulation::Simulation;
 
+use crate::analysis::work;
 use crate::emit::{Entry, Nans, Options, Routine, Target};
 use crate::ir::*;
 use crate::layout::Layout;
@@ -28,6 +29,8 @@ use rung_lang::{Cause, Program, Result};
 
 /// Words of private arrays in a function. Calls nest, and a thread's stack is small.
 const FUNCTION_WORDS: i64 = 32;
+/// Runs of each instruction that repay optimising a large kernel.
+const HOT: f64 = 100.0;
 /// Launches in one run.
 const LAUNCHES: u64 = 1 << 26;
 
@@ -121,7 +124,7 @@ impl Device {
     /// The loop nests of all functions and kernels.
     pub fn nests(&self) -> String {
         let mut text = String::new();
-        for routine in self.routines() {
+        for routine in self.routines(HOT) {
             text += &routine.entry.name();
             if let Entry::Threads { block, thread, .. } = routine.entry {
                 text += &format!(", in block i{} and thread i{}", block.0, thread.0);
@@ -134,22 +137,25 @@ impl Device {
 
     fn ptx_with(&self, nans: Nans) -> String {
         let options = Options { target: Target::Ptx, nans, optimised: true };
-        let bytes = threads::install(|| llvm::code(&self.unit, &self.layout, &self.routines(), options));
+        let bytes = threads::install(|| llvm::code(&self.unit, &self.layout, &self.routines(HOT), options));
         String::from_utf8(bytes).expect("PTX is ASCII")
     }
 
-    fn routines(&self) -> Vec<Routine<'_>> {
-        let kernels = self.plan.kernels.iter().enumerate();
-        let kernels = kernels.map(|(id, kernel)| Routine {
-            entry: kernel.entry(id),
-            parameters: &kernel.parameters,
-            body: &kernel.body,
-        });
-        self.functions.iter().map(|&id| plan::function_routine(&self.unit, id)).chain(kernels).collect()
+    /// A kernel is hot if it runs each instruction this many times, and all functions are if any kernel is.
+    fn routines(&self, hot_runs: f64) -> Vec<Routine<'_>> {
+        let kernels: Vec<_> =
+            self.plan.kernels.iter().enumerate().map(|(id, kernel)| kernel.routine(id, hot_runs)).collect();
+        let hot = kernels.iter().any(|kernel| kernel.hot);
+        self.functions.iter().map(|&id| plan::function_routine(&self.unit, id, hot)).chain(kernels).collect()
     }
 }
 
 impl Kernel {
+    fn routine(&self, id: usize, hot_runs: f64) -> Routine<'_> {
+        let hot = self.report.work * self.report.launches as f64 > hot_runs * work::size(&self.body) as f64;
+        Routine { entry: self.entry(id), parameters: &self.parameters, body: &self.body, hot }
+    }
+
     fn entry(&self, kernel: usize) -> Entry {
         let (threads, shared_words) = (self.report.threads, self.report.shared_bytes as i64 / 4);
         Entry::Threads { kernel, block: self.block, thread: self.thread, threads, shared_words }

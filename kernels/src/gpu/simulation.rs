@@ -4,7 +4,7 @@
 //! barrier, in an order that is shuffled afresh each time. Shared memory starts as garbage.
 
 use super::{Device, Kernel};
-use crate::analysis::{stack, work};
+use crate::analysis::stack;
 use crate::emit::{HEADER, Nans};
 use crate::ir::*;
 use crate::jit::{Jit, Memory};
@@ -18,6 +18,8 @@ use rand_pcg::Pcg64Mcg;
 use rung_lang::{Cause, Result};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+/// Runs of each instruction that repay optimising it for the host.
+const HOT: f64 = 5e4;
 /// What a simulated thread gets beyond the needs of its kernel.
 const SPARE_STACK_BYTES: usize = 1 << 20;
 
@@ -63,15 +65,8 @@ impl Simulation {
     }
 
     fn code(&self, nans: Nans) -> Result<&Jit> {
-        let Device { unit, plan, layout, .. } = &self.device;
-        self.code.get(nans, || {
-            let heavy = |kernel: &Kernel| {
-                kernel.report.work * kernel.report.launches as f64 > 5e4 * work::size(&kernel.body) as f64
-            };
-            let any_heavy = plan.kernels.iter().any(heavy);
-            let optimised = self.device.functions.iter().map(|_| any_heavy).chain(plan.kernels.iter().map(heavy));
-            Jit::new(unit, layout, &self.device.routines().into_iter().zip(optimised).collect::<Vec<_>>(), nans)
-        })
+        let Device { unit, layout, .. } = &self.device;
+        self.code.get(nans, || Jit::new(unit, layout, &self.device.routines(HOT), nans))
     }
 
     fn attempt(&self, input: &[u32], nans: Nans, seed: u64, progress: &AtomicU64) -> Result<Attempt> {

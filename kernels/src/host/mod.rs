@@ -68,7 +68,7 @@ impl Host {
             let mut host =
                 Host { unit, plan, functions, layout: Layout::default(), code: Variants::new(), turn: ().into() };
             let mut layout = Layout::default();
-            for (routine, _) in host.routines() {
+            for routine in host.routines() {
                 layout.place(&host.unit, routine.body);
             }
             host.layout = layout;
@@ -76,19 +76,18 @@ impl Host {
         })
     }
 
-    /// The optimised LLVM IR of all kernels.
+    /// The LLVM IR of all kernels, optimised but for large ones that run briefly.
     pub fn llvm(&self) -> String {
-        let routines: Vec<_> = self.routines().into_iter().map(|(routine, _)| routine).collect();
         let options = Options { target: Target::Host, nans: Nans::Watched, optimised: true };
-        threads::install(|| llvm::text(&self.unit, &self.layout, &routines, options))
+        threads::install(|| llvm::text(&self.unit, &self.layout, &self.routines(), options))
     }
 
     /// The loop nests of all functions and kernels.
     pub fn nests(&self) -> String {
         let mut text = String::new();
-        for (routine, optimised) in self.routines() {
+        for routine in self.routines() {
             let threads = matches!(routine.entry, Entry::Slice(id) if self.plan.kernels[id].parallel);
-            let notes = [if threads { ", on all cores" } else { "" }, if optimised { "" } else { ", not optimised" }];
+            let notes = [if threads { ", on all cores" } else { "" }, if routine.hot { "" } else { ", not optimised" }];
             text += &format!("{}{}\n", routine.entry.name(), notes.concat());
             self.unit.print(routine.body, 1, &mut text);
         }
@@ -105,7 +104,7 @@ impl Host {
     }
 
     pub fn vector_loops(&self) -> usize {
-        self.routines().iter().map(|(routine, _)| vectorise::count(routine.body)).sum()
+        self.routines().iter().map(|routine| vectorise::count(routine.body)).sum()
     }
 
     /// Runs on the input words, resident ones first, and adds an estimate of the instructions done to `progress`.
@@ -119,17 +118,19 @@ impl Host {
     /// The instructions to compile without optimisation, and with it.
     pub fn code_size(&self) -> (usize, usize) {
         let size = |optimised| {
-            let routines = self.routines().into_iter().filter(|routine| routine.1 == optimised);
-            routines.map(|(routine, _)| crate::analysis::work::size(routine.body)).sum()
+            let routines = self.routines().into_iter().filter(|routine| routine.hot == optimised);
+            routines.map(|routine| crate::analysis::work::size(routine.body)).sum()
         };
         (size(false), size(true))
     }
 
-    fn routines(&self) -> Vec<(Routine<'_>, bool)> {
-        let functions =
-            self.functions.iter().map(|&(id, optimised)| (plan::function_routine(&self.unit, id), optimised));
-        let kernels = self.plan.kernels.iter().enumerate().map(|(id, kernel)| {
-            (Routine { entry: Entry::Slice(id), parameters: &kernel.parameters, body: &kernel.body }, kernel.optimised)
+    fn routines(&self) -> Vec<Routine<'_>> {
+        let functions = self.functions.iter().map(|&(id, hot)| plan::function_routine(&self.unit, id, hot));
+        let kernels = self.plan.kernels.iter().enumerate().map(|(id, kernel)| Routine {
+            entry: Entry::Slice(id),
+            parameters: &kernel.parameters,
+            body: &kernel.body,
+            hot: kernel.optimised,
         });
         functions.chain(kernels).collect()
     }
