@@ -81,7 +81,7 @@ impl<'a> Case<'a> {
             ("dmd", ..) => keep(rung::dmd::dmd(subject)?.total()),
             ("lower", Some("ptx"), _) => keep(Device::plan(&*subject.program()?)?.ptx()),
             ("lower", Some("host-nests"), _) => keep(Host::plan(&*subject.program()?, Default::default())?.nests()),
-            ("lower", ..) => keep(Host::plan(&*subject.program()?, Default::default())?.llvm()),
+            ("lower", ..) => keep(Host::plan(&*subject.program()?, Default::default())?.llvm()?),
             ("run", ..) => {
                 let word = subject.known_word()?;
                 let input = Coding { word, raw: false }.read(Path::new(self.option("-i").unwrap()))?;

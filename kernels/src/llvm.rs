@@ -1,5 +1,6 @@
 //! Optimisation and code generation.
 
+use crate::analysis::work;
 use crate::emit::{self, Options, Routine, Target};
 use crate::ir::Unit;
 use crate::layout::Layout;
@@ -9,7 +10,11 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{self, CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple};
+use rung_lang::{Cause, Result};
 use std::sync::Once;
+
+/// Instructions in a module that holds a whole program. LLVM takes some kilobytes for each.
+const MODULE_SIZE: usize = 500_000;
 
 /// Loops arrive vectorised and unrolled, so all that is left is to keep values in registers.
 const HOST_PASSES: &str = "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
@@ -35,6 +40,17 @@ pub fn host_vectors() -> (u32, u32) {
         (_, true) => (8, 16),
         _ => (4, 16),
     }
+}
+
+/// Refuses routines that are too many for one module.
+pub fn check_size(routines: &[Routine]) -> Result<()> {
+    let size: usize = routines.iter().map(|routine| work::size(routine.body)).sum();
+    if size <= MODULE_SIZE {
+        return Ok(());
+    }
+    let error =
+        Cause::Limit.error(format!("lowered, this program has {size} instructions, and may have {MODULE_SIZE}"));
+    Err(error.hint("write loops in place of long `unroll`s, or run it with `--backend interp` or `cpu`"))
 }
 
 pub fn text(unit: &Unit, layout: &Layout, routines: &[Routine], options: Options) -> String {

@@ -63,7 +63,7 @@ mod with_llvm {
             subject.known_word()?;
             let (program, sources) = (subject.program()?, subject.sources());
             let code = match emit {
-                Emit::Llvm => Host::plan(&program, Default::default())?.llvm(),
+                Emit::Llvm => Host::plan(&program, Default::default())?.llvm()?,
                 Emit::HostNests => Host::plan(&program, Default::default())?.nests(),
                 Emit::GpuNests => Device::plan(&program)?.nests(),
                 Emit::Ptx => {

@@ -172,7 +172,9 @@ impl<'a, 'c> Emitter<'a, 'c> {
                 if matches!(routine.entry, Entry::Function(_)) { &["convergent", "noinline"] } else { &["convergent"] };
             names.iter().for_each(|name| add_attribute(context, function, name));
         }
+        let mut options = options;
         if options.optimised && !routine.hot && work::size(routine.body) > SMALL {
+            options.optimised = false;
             ["optnone", "noinline"].iter().for_each(|name| add_attribute(context, function, name));
         }
         let prologue = context.create_builder();

@@ -76,7 +76,8 @@ impl Device {
                 kernel.report.shared_bytes = 4 * layout.place(&unit, &kernel.body) as u64;
                 (kernel.report.name, kernel.report.launches) = (kernel.entry(id).name(), launches[id]);
             }
-            Ok(Device { unit, plan, functions, layout, host_loops })
+            let device = Device { unit, plan, functions, layout, host_loops };
+            llvm::check_size(&device.routines(HOT)).map(|()| device)
         })
     }
 

@@ -77,9 +77,10 @@ impl Host {
     }
 
     /// The LLVM IR of all kernels, optimised but for large ones that run briefly.
-    pub fn llvm(&self) -> String {
+    pub fn llvm(&self) -> Result<String> {
+        llvm::check_size(&self.routines())?;
         let options = Options { target: Target::Host, nans: Nans::Watched, optimised: true };
-        threads::install(|| llvm::text(&self.unit, &self.layout, &self.routines(), options))
+        Ok(threads::install(|| llvm::text(&self.unit, &self.layout, &self.routines(), options)))
     }
 
     /// The loop nests of all functions and kernels.

@@ -212,3 +212,13 @@ fn every_example_and_entry_assembles_without_fusing_flushing_or_spilling() {
         }
     });
 }
+
+#[test]
+fn code_too_long_for_one_module_is_refused() {
+    let subject =
+        schedule("word i32\nmem x[99]; input x\nunroll i in 0..501_000 { x[i * i % 97] += x[i % 89] }\noutput x");
+    let host = rung::kernels::Host::plan(program(&subject), Default::default()).unwrap();
+    for error in [host.llvm().unwrap_err(), Device::plan(program(&subject)).err().unwrap()] {
+        assert!(error.message.contains("and may have 500000"), "{error}");
+    }
+}
