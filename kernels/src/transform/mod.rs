@@ -39,7 +39,7 @@ fn pipeline(unit: &mut Unit, scope: &mut Loop, runs: f64, policy: Policy) {
     constants::unroll_small_fills(unit, scope);
     shrink::shrink(unit, scope);
     constants::tabulate_fills(unit, &mut scope.body);
-    peel::peel(unit, &mut scope.body, &mut scope.locals);
+    peel::peel(unit, &mut scope.body, &mut scope.locals, policy.keeps_tiling);
     privatise::privatise(unit, scope);
     shrink::shrink(unit, scope);
     if !policy.keeps_tiling {
