@@ -22,13 +22,26 @@ pub struct Gap<'a> {
 const MOST_PIECES: usize = 64;
 
 pub fn first_gap<'a>(life: &Life, reads: &'a [Access], budget: &mut Budget) -> Option<Gap<'a>> {
-    reads.iter().find_map(|read| match uncovered_point(life, read, budget) {
+    let first_point = |read: &Access, budget: &mut Budget| -> Result<Option<Vec<i64>>> {
+        let points = uncovered(life, read, budget)?.into_iter().map(|piece| piece.first_point(budget));
+        Ok(points.collect::<Result<Vec<_>>>()?.into_iter().flatten().min())
+    };
+    reads.iter().find_map(|read| match first_point(read, budget) {
         Ok(None) => None,
         outcome => Some(Gap { read, point: outcome.ok().flatten() }),
     })
 }
 
-fn uncovered_point(life: &Life, read: &Access, budget: &mut Budget) -> Result<Option<Vec<i64>>> {
+/// Whether `first_gap` finds none. This stops at any point of a gap.
+pub fn covers(life: &Life, reads: &[Access], budget: &mut Budget) -> bool {
+    reads.iter().all(|read| {
+        let pieces = uncovered(life, read, budget);
+        pieces.is_ok_and(|pieces| pieces.into_iter().all(|piece| matches!(piece.first_point(budget), Ok(None))))
+    })
+}
+
+/// The parts of a read that no write is shown to cover. Some may have no point.
+fn uncovered(life: &Life, read: &Access, budget: &mut Budget) -> Result<Vec<Domain>> {
     let mut left = vec![read.domain.clone()];
     budget.spend(1 + life.writes.len() as u64 / 8)?;
     let near = life.writes.iter().rev().filter(|write| write.hull.meets(read.hull));
@@ -58,7 +71,7 @@ fn uncovered_point(life: &Life, read: &Access, budget: &mut Budget) -> Result<Op
                 }
                 left = rest;
                 if left.is_empty() {
-                    return Ok(None);
+                    return Ok(left);
                 }
                 if left.len() > MOST_PIECES {
                     return Err(Cause::Limit.error("the read falls into too many pieces"));
@@ -66,8 +79,7 @@ fn uncovered_point(life: &Life, read: &Access, budget: &mut Budget) -> Result<Op
             }
         }
     }
-    let points = left.into_iter().map(|piece| piece.first_point(budget)).collect::<Result<Vec<_>>>()?;
-    Ok(points.into_iter().flatten().min())
+    Ok(left)
 }
 
 /// One way in which a write can come before a read: it agrees on the first `shared` dimensions, and then either

@@ -1,7 +1,7 @@
 //! What a call does to each of its views, so that a caller's proof need not look inside it.
 
 use super::STEPS_PER_LIFE;
-use super::cover::first_gap;
+use super::cover;
 use super::life::{Access, Life};
 use crate::domain::Budget;
 
@@ -38,9 +38,8 @@ impl Effect {
     const NEEDS_ALL: Effect = Effect { is_touched: true, needs: Some(Band::WHOLE), writes: None };
 
     pub fn of(mut life: Life, budget: &mut Budget) -> Effect {
-        let mut covers = |life: &Life, reads: &[Access]| {
-            budget.at_most(STEPS_PER_LIFE, |budget| first_gap(life, reads, budget)).is_none()
-        };
+        let mut covers =
+            |life: &Life, reads: &[Access]| budget.at_most(STEPS_PER_LIFE, |budget| cover::covers(life, reads, budget));
         let is_touched = !(life.writes.is_empty() && life.reads.is_empty() && life.is_exact);
         let (parts, mut needs) = (std::mem::take(&mut life.parts), None);
         if !covers(&life, &life.reads) {
