@@ -8,8 +8,8 @@ use rung_lang::program::{Node, Proc, each_node};
 pub struct Traits {
     /// For each scalar argument, whether it moves an address or a count, and not just a constant.
     pub steers: Vec<bool>,
-    /// The dearest arm of a mode depends on all its addresses together, so such a procedure is always inlined.
-    pub has_mode: bool,
+    /// Modes in it and in all its calls. The dearest arm depends on all addresses together, so one with any is inlined.
+    pub modes: u64,
     /// Nodes walked if it is inlined, with the callees that it would inline in turn.
     pub inlined_size: u64,
 }
@@ -17,17 +17,18 @@ pub struct Traits {
 pub fn survey(program: &Program) -> Vec<Traits> {
     let mut all = Vec::with_capacity(program.procs.len());
     for proc in &program.procs {
-        let (mut has_mode, mut inlined_size) = (false, 0u64);
+        let (mut modes, mut inlined_size) = (0u64, 0u64);
         each_node(&proc.body, &mut |node| {
             let callee: Option<&Traits> =
                 if let Node::Call(call) = node { all.get(call.callee.0 as usize) } else { None };
-            has_mode |= matches!(node, Node::Mode { .. }) || callee.is_some_and(|callee| callee.has_mode);
+            modes =
+                modes.saturating_add(callee.map_or(matches!(node, Node::Mode { .. }).into(), |callee| callee.modes));
             let inlined = callee.filter(|callee| callee.steers.contains(&true));
             inlined_size = inlined_size.saturating_add(inlined.map_or(1, |callee| callee.inlined_size));
         });
         let mut steers = if proc.scalars.is_empty() { Vec::new() } else { steering(proc, &proc.body, &all) };
         steers.truncate(proc.scalars.len());
-        all.push(Traits { steers, has_mode, inlined_size });
+        all.push(Traits { steers, modes, inlined_size });
     }
     all
 }

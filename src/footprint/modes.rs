@@ -12,9 +12,13 @@ use crate::machine::Model;
 use dashu_int::IBig;
 use rung_lang::affine::{Index, Linear, Var};
 use rung_lang::domain::{Budget, Nest};
+use rung_lang::limits::deeper;
 use rung_lang::program::{BufferId, Node, Place, ProcId, Root, each_node};
 use rung_lang::{Cause, Op, Result};
 use std::collections::BTreeSet;
+
+/// The least that pricing an arm costs.
+pub(super) const ARM_STEPS: u64 = 100;
 
 impl Walk<'_> {
     pub(super) fn dearest_arms(&mut self, arms: &[Vec<Node>], proc: ProcId, nest: &mut Nest) -> Result<()> {
@@ -42,8 +46,12 @@ impl Walk<'_> {
             if settings > limits::MODE_SETTINGS {
                 return Err(too_many());
             }
-            let arm = walk.dearest(arms, proc, nest, &mut pricer)?;
-            walk.block(&arms[arm], proc, nest)
+            if walk.arms_taken == walk.arms.len() {
+                let chosen = walk.dearest(arms, proc, nest, &mut pricer)?;
+                walk.arms.extend(chosen);
+            }
+            walk.arms_taken += 1;
+            deeper(|| walk.block(&arms[walk.arms[walk.arms_taken - 1] as usize], proc, nest))
         })
     }
 
@@ -67,21 +75,23 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn dearest(&mut self, arms: &[Vec<Node>], proc: ProcId, nest: &mut Nest, pricer: &mut Pricer) -> Result<usize> {
+    /// The dearest arm, and then those that are taken inside it. Choosing them again would double the time at each level.
+    fn dearest(&mut self, arms: &[Vec<Node>], proc: ProcId, nest: &mut Nest, pricer: &mut Pricer) -> Result<Vec<u32>> {
         let tape =
             |counts: &Counts| [counts.of(Op::Recv).clone(), counts.skipped_words.clone(), counts.of(Op::Send).clone()];
-        let (mut dearest, mut first_tape) = ((IBig::NEG_ONE, 0), None);
-        for (number, arm) in arms.iter().enumerate() {
+        let (mut dearest, mut first_tape) = ((IBig::NEG_ONE, Vec::new()), None);
+        for (number, arm) in (0..).zip(arms) {
             let mut meter = Meter { model: self.model, pricer, energy: IBig::ZERO };
-            self.budget.spend(100)?;
-            let counts =
-                Walk::new(self.program, self.traits, self.model, &mut meter, self.budget).run(arm, proc, nest)?;
+            self.budget.spend(ARM_STEPS)?;
+            let mut walk = Walk::new(self.program, self.traits, self.model, &mut meter, self.budget);
+            deeper(|| walk.run(arm, proc, nest))?;
+            let Walk { counts, arms: inner, .. } = walk;
             if *first_tape.get_or_insert_with(|| tape(&counts)) != tape(&counts) {
                 let error = Cause::Shape.error(format!("arms 0 and {number} of this mode use the tape differently"));
                 return Err(error.hint("each arm must receive, skip and send as many words as the others"));
             }
             if meter.energy > dearest.0 {
-                dearest = (meter.energy, number);
+                dearest = (meter.energy, [vec![number], inner].concat());
             }
         }
         Ok(dearest.1)

@@ -1,6 +1,7 @@
 //! The walk over procedures that yields every operand's footprint.
 
 use super::calls::{Traits, survey};
+use super::modes::ARM_STEPS;
 use super::piece::{Boxes, boxes, count};
 use super::term::{Term, compact};
 use super::{Counts, Sink, Site};
@@ -17,9 +18,9 @@ use std::collections::BTreeMap;
 /// The model matters only for which arm of a mode is the dearest.
 pub fn footprints(program: &Program, model: Model, sink: &mut dyn Sink, budget: &mut Budget) -> Result<Counts> {
     let traits = survey(program);
-    let walk = Walk::new(program, &traits, model, sink, budget);
-    let counts = walk.run(&program.main().body, program.main_id(), &mut Nest::of_any_call(program.main()));
-    counts.map_err(|error| error.within(&program.sources))
+    let mut walk = Walk::new(program, &traits, model, sink, budget);
+    let walked = walk.run(&program.main().body, program.main_id(), &mut Nest::of_any_call(program.main()));
+    walked.map(|()| walk.counts).map_err(|error| error.within(&program.sources))
 }
 
 /// Above this size, a callee is walked once for each value of its scalars instead of once for each call in the text.
@@ -40,6 +41,9 @@ pub(super) struct Walk<'a> {
     sink: &'a mut dyn Sink,
     pub budget: &'a mut Budget,
     pub counts: Counts,
+    /// The arm of each mode in the order met, as far as they are chosen, and how many have been met.
+    pub arms: Vec<u32>,
+    pub arms_taken: usize,
     waiting: BTreeMap<(ProcId, Vec<i64>), Calls>,
     /// The calls being walked. Their procedure is the outermost of the nest.
     current: Calls,
@@ -54,11 +58,12 @@ impl<'a> Walk<'a> {
         budget: &'a mut Budget,
     ) -> Self {
         let current = Calls { count: IBig::ONE, starts: Vec::new() };
-        Walk { program, traits, model, sink, budget, counts: Counts::default(), waiting: BTreeMap::new(), current }
+        let (counts, arms, arms_taken, waiting) = Default::default();
+        Walk { program, traits, model, sink, budget, counts, arms, arms_taken, waiting, current }
     }
 
     /// Walks nodes whose nest starts at the top level, and then all that they call.
-    pub fn run(mut self, nodes: &[Node], proc: ProcId, nest: &mut Nest) -> Result<Counts> {
+    pub fn run(&mut self, nodes: &[Node], proc: ProcId, nest: &mut Nest) -> Result<()> {
         self.block(nodes, proc, nest)?;
         while let Some(((id, scalars), mut calls)) = self.waiting.pop_last() {
             let proc = self.program.proc(id);
@@ -68,7 +73,7 @@ impl<'a> Walk<'a> {
             self.current = calls;
             self.block(&proc.body, id, &mut Nest::new(proc, scalars.into_iter().map(Interval::point)))?;
         }
-        Ok(self.counts)
+        Ok(())
     }
 
     pub fn block(&mut self, nodes: &[Node], proc: ProcId, nest: &mut Nest) -> Result<()> {
@@ -148,8 +153,10 @@ impl<'a> Walk<'a> {
         let scalars = call.scalars.iter().zip(&traits.steers).map(value).collect::<Result<Vec<_>>>()?;
         let fixed = |scalar: &Linear| scalar.range(|var| nest.domain.range(var)).ok()?.as_point();
         match scalars.iter().map(fixed).collect::<Option<Vec<_>>>() {
-            Some(values) if !traits.has_mode => self.defer(call, values, runs, nest),
-            _ if traits.has_mode || traits.inlined_size <= LARGEST_INLINED => {
+            Some(values) if traits.modes == 0 => self.defer(call, values, runs, nest),
+            _ if traits.modes > 0 || traits.inlined_size <= LARGEST_INLINED => {
+                // Modes under branching recursion are refused at once if they could never all be priced.
+                self.budget.clone().spend(traits.modes.saturating_mul(ARM_STEPS))?;
                 self.budget.spend(10 + callee.ranges.len() as u64)?;
                 nest.inline(call, callee, |nest| self.block(&callee.body, call.callee, nest))
             }

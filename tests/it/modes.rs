@@ -61,3 +61,16 @@ fn the_score_is_that_of_the_dearest_sequence_of_selectors() {
     };
     assert!(seeds(800).into_par_iter().filter(is_compared).count() >= seeds(800).count() / 20);
 }
+
+/// Each level reads its selector, and its dearer arm holds the next. The same reads without modes are the reference.
+#[test]
+fn modes_nest_deeply() {
+    let score = |step: &str| {
+        let text =
+            format!("word i32\nproc f(c, x, const d) {{ if d > 0 {{ {step} }} }}\nmem c = 0; mem x = 0\nf(c, x, 200)");
+        score_program(&elaborate(&text).unwrap(), Model::Dally).unwrap()
+    };
+    let (nested, plain) = (score("mode c { 0 { } 1 { x += x; f(c, x, d - 1) } }"), score("x += x; f(c, x, d - 1)"));
+    assert_eq!(nested.counts.selections, 200.into());
+    assert_eq!(nested.energy(), plain.energy() + 200);
+}
