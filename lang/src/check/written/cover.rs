@@ -40,6 +40,11 @@ pub fn covers(life: &Life, reads: &[Access], budget: &mut Budget) -> bool {
     })
 }
 
+/// Whether no write hits the first cell of a read, which is far quicker to show than that a proof fails.
+pub fn misses_first(life: &Life, read: &Access, budget: &mut Budget) -> bool {
+    Gap { read, point: read.domain.clone().first_point(budget).ok().flatten() }.is_certain(life, budget)
+}
+
 /// The parts of a read that no write is shown to cover. Some may have no point.
 fn uncovered(life: &Life, read: &Access, budget: &mut Budget) -> Result<Vec<Domain>> {
     let mut left = vec![read.domain.clone()];

@@ -38,6 +38,9 @@ impl Effect {
     const NEEDS_ALL: Effect = Effect { is_touched: true, needs: Some(Band::WHOLE), writes: None };
 
     pub fn of(mut life: Life, budget: &mut Budget) -> Effect {
+        let misses =
+            |whole: &Access| budget.at_most(STEPS_PER_LIFE / 100, |budget| cover::misses_first(&life, whole, budget));
+        let is_partial = !life.writes.is_empty() && life.whole.as_ref().is_some_and(misses);
         let mut covers =
             |life: &Life, reads: &[Access]| budget.at_most(STEPS_PER_LIFE, |budget| cover::covers(life, reads, budget));
         let is_touched = !(life.writes.is_empty() && life.reads.is_empty() && life.is_exact);
@@ -55,7 +58,7 @@ impl Effect {
         }
         let writes = match life.writes.is_empty() {
             true => None,
-            false if covers(&life, life.whole.as_slice()) => Some(Band::WHOLE),
+            false if !is_partial && covers(&life, life.whole.as_slice()) => Some(Band::WHOLE),
             false => parts.iter().rfind(|(_, cells)| covers(&life, std::slice::from_ref(cells))).map(|(band, _)| *band),
         };
         Effect { is_touched, needs, writes }
