@@ -7,6 +7,7 @@
 //! These types have no `==` or `<`, so that a decision cannot go unrecorded.
 
 use crate::diagnostic::Result;
+use crate::limits::deeper;
 use crate::number::{Function, Number, overflow};
 use crate::program::{Placement, ProcId};
 use crate::word::Predicate;
@@ -14,12 +15,21 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::{Arc, Mutex};
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub enum Expression {
     Literal(Number),
     Parameter(String),
     Symbol(Symbol),
     Apply(Function, Vec<Arc<Expression>>),
+}
+
+/// A chain of `let`s makes an expression as deep as the file is long.
+impl Drop for Expression {
+    fn drop(&mut self) {
+        if let Expression::Apply(_, arguments) = self {
+            deeper(|| arguments.clear());
+        }
+    }
 }
 
 /// A static value that a part of the program takes from outside it.

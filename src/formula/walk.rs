@@ -143,7 +143,7 @@ impl<'a> Walk<'a> {
 
     /// Walks on with each iteration counted `factor` times.
     pub fn weighted(&mut self, factor: &Form, inside: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let weight = &self.nest.weight * factor;
+        let weight = self.facts.both(&self.nest.weight, factor)?;
         let outer = std::mem::replace(&mut self.nest.weight, weight);
         inside(self).map(|()| self.nest.weight = outer)
     }
@@ -218,11 +218,17 @@ impl<'a> Walk<'a> {
 
     /// 1 where it holds, and else 0.
     fn test(&mut self, test: &Test, frame: &Frame) -> Result<Form> {
-        let mut inner = |test| deeper(|| self.test(test, frame));
+        let (mut inner, not) = (|test| deeper(|| self.test(test, frame)), |holds: Form| Form::from(1) - &holds);
         Ok(match test {
-            Test::Not(test) => Form::from(1) - &inner(test)?,
-            Test::And(a, b) => inner(a)? * &inner(b)?,
-            Test::Or(a, b) => Form::from(1) - &((Form::from(1) - &inner(a)?) * &(Form::from(1) - &inner(b)?)),
+            Test::Not(test) => not(inner(test)?),
+            Test::And(a, b) => {
+                let (a, b) = (inner(a)?, inner(b)?);
+                self.facts.both(&a, &b)?
+            }
+            Test::Or(a, b) => {
+                let (a, b) = (not(inner(a)?), not(inner(b)?));
+                not(self.facts.both(&a, &b)?)
+            }
             Test::NotNegative(value) => {
                 self.value(value, frame).and_then(|value| self.facts.apply(Operator::Holds, vec![value]))?
             }

@@ -194,6 +194,23 @@ fn a_map_whose_mask_follows_its_index_is_no_permutation() {
 }
 
 #[test]
+fn long_chains_of_tests_and_of_names_have_formulas() {
+    let arms: Vec<_> = (0..100).map(|arm| format!("if i == {arm} or i > {} {{ x[i] *= x[0] }}", 250 - arm)).collect();
+    let names: String = (0..50_000).map(|at| format!("let a{} = a{at} + 1\n", at + 1)).collect();
+    let bodies = [
+        format!("mem x[n]; input x; for i in 0..n {{ {} }}", arms.join(" else ")),
+        format!("let a0 = n\n{names}mem x[a50000]; input x; output x"),
+    ];
+    for body in bodies {
+        let schedule = schedule(Source::from_text("chain.rung", format!("param n = 300\n{body}")));
+        let formula = formula(&schedule, &Settings::default(), "n").unwrap();
+        let (python, count) = assertions("chain", &schedule, &formula, &[300, 301, 1000]);
+        assert_eq!(count, 3);
+        run_python(&python);
+    }
+}
+
+#[test]
 fn a_formula_in_a_tile_holds_for_the_tiles_that_fit() {
     let cases = [("panel", "rows", 16), ("attention", "block", 64), ("stencil", "tile", 32)];
     cases.into_par_iter().for_each(|(name, parameter, length)| {

@@ -101,6 +101,23 @@ fn every_command_refuses_a_schedule_that_cannot_end() {
 }
 
 #[test]
+fn a_score_or_formula_with_exponentially_many_parts_is_refused() {
+    let modes = "proc f(c, const d) { if d > 0 { f(c, d - 1); f(c, d - 1) } else { mode c { 0 { } 1 { } } } }";
+    let tests = numbered(60, |at| format!("if i == {} * j {{ x += 1 }} else ", at + 1));
+    let reals = numbered(60, |at| format!("let a{} = (a{at} + a{at}) / 2\n", at + 1));
+    let cases = [
+        ("score", format!("{modes}\nf(x, 40)"), "limit on scoring work"),
+        ("formula", format!("for i in 0..n {{ for j in 0..n {{ {tests} {{ }} }} }}"), "too long to derive"),
+        ("formula", format!("let a0 = real(n)\n{reals}mem y[floor(a60)]"), "too long to derive"),
+    ];
+    cases.par_iter().for_each(|(command, text, expected)| {
+        let folder = Folder::new();
+        folder.write("x.rung", format!("param n = 300\nmem x = 0\n{text}"));
+        folder.refuses(&format!("{command} x.rung"), expected);
+    });
+}
+
+#[test]
 fn a_schedule_that_grows_without_bound_is_refused() {
     let billion = |before: &str, body: &str| {
         // Bounds that follow an outer index keep the size from being foreseen.

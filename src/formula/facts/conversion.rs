@@ -29,28 +29,28 @@ impl Facts {
         let Expression::Apply(Function::Compare(predicate), sides) = condition else {
             unreachable!("conditions compare")
         };
-        if sides[0] == sides[1] && self.is_real(&sides[0]) {
+        if Arc::ptr_eq(&sides[0], &sides[1]) && self.is_real(&sides[0]) {
             return Ok(());
         }
         let holds = self.apply_function(Function::Compare(*predicate), sides)?;
         self.demand(Demand::NotZero, holds)
     }
 
-    fn is_real(&self, expression: &Expression) -> bool {
+    fn is_real(&mut self, expression: &Expression) -> bool {
         use Function::*;
         match expression {
             Expression::Literal(number) => number.integer().is_err(),
             Expression::Apply(Real | Sqrt | Exp | Log | Cos | Sin | Random, _) => true,
             Expression::Apply(Floor | Ceil | Compare(_) | And | Or | Not, _) => false,
             Expression::Apply(_, arguments) => {
-                !self.is_known(expression) && arguments.iter().any(|argument| deeper(|| self.is_real(argument)))
+                self.reals.get(&std::ptr::from_ref(expression)).copied().unwrap_or_else(|| {
+                    let is_real = arguments.iter().any(|argument| deeper(|| self.is_real(argument)));
+                    self.reals.insert(expression, is_real);
+                    is_real
+                })
             }
             _ => false,
         }
-    }
-
-    fn is_known(&self, expression: *const Expression) -> bool {
-        self.plain.contains_key(&expression) || self.with_symbols.contains_key(&expression)
     }
 
     /// Of an integer expression.
@@ -147,9 +147,10 @@ impl Facts {
 
     /// The value of a function that has no form, on the condition that its integer arguments keep theirs.
     fn pinned(&mut self, function: Function, arguments: &[Arc<Expression>]) -> Result<Number> {
-        let number = |argument: &Arc<Expression>| match &**argument {
-            Expression::Literal(number) => Ok(*number),
-            Expression::Apply(function, inner) if self.is_real(argument) => deeper(|| self.pinned(*function, inner)),
+        self.budget.spend(10)?;
+        let number = |argument: &Arc<Expression>| match (&**argument, self.is_real(argument)) {
+            (Expression::Literal(number), _) => Ok(*number),
+            (Expression::Apply(function, inner), true) => deeper(|| self.pinned(*function, inner)),
             _ => self.convert(argument).and_then(|form| self.pin(&form)).map(Number::Int),
         };
         function.apply(&arguments.iter().map(number).collect::<Result<Vec<_>>>()?)

@@ -12,6 +12,9 @@ use rung_lang::{Cause, Diagnostic, Result, limits};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
+/// Each unrelated test may multiply the terms of a weight.
+const MOST_TERMS: u64 = 10_000;
+
 pub struct Facts {
     sample: Vec<i64>,
     /// Parallel to `sample`.
@@ -20,6 +23,7 @@ pub struct Facts {
     /// Expressions are shared, and all outlive this. Those with symbols are forgotten when a symbol changes.
     plain: FxHashMap<*const Expression, Form>,
     with_symbols: FxHashMap<*const Expression, Form>,
+    reals: FxHashMap<*const Expression, bool>,
     pub budget: Budget,
     /// For closed sums. Past it the sums are left explicit, so running out refuses nothing.
     pub summing: Budget,
@@ -33,13 +37,14 @@ pub fn unsupported(what: &str) -> Diagnostic {
 
 impl Facts {
     pub fn new(size: i64, budget: Budget) -> Facts {
-        let (symbols, plain, with_symbols) = Default::default();
+        let (symbols, plain, with_symbols, reals) = Default::default();
         Facts {
             sample: vec![size],
             cases: vec![Case::default()],
             symbols,
             plain,
             with_symbols,
+            reals,
             summing: budget.clone(),
             tiled: BTreeSet::new(),
             budget,
@@ -166,6 +171,29 @@ impl Facts {
             Operator::Holds if !first.has_counter() => Ok(i64::from(self.is_not_negative(first)?).into()),
             _ => Ok(Form::apply(operator, arguments)),
         }
+    }
+
+    /// The product of two weights made of tests. Of tests that differ by a number only the strictest is kept, or a chain
+    /// of `else if` would triple the terms with each link.
+    pub fn both(&mut self, a: &Form, b: &Form) -> Result<Form> {
+        let terms = (a.terms().len() * b.terms().len()) as u64;
+        self.budget.spend(if terms > MOST_TERMS { u64::MAX } else { terms })?;
+        let implies = |strict: &Atom, loose: &Atom| match (strict, loose) {
+            (Atom::Apply(Operator::Holds, x), Atom::Apply(Operator::Holds, y)) => {
+                (&y[0] - &x[0]).number().is_some_and(|slack| slack.is_positive())
+            }
+            _ => false,
+        };
+        let mut product = Form::default();
+        for (monomial, coefficient) in (a * b).terms() {
+            self.budget.spend(monomial.len().pow(2) as u64)?;
+            let needed = monomial.iter().filter(|(atom, _)| !monomial.iter().any(|(other, _)| implies(other, atom)));
+            let once = |(atom, exponent): &(Atom, i32)| {
+                (atom.clone(), if matches!(atom, Atom::Apply(Operator::Holds, _)) { 1 } else { *exponent })
+            };
+            product += Form::term(needed.map(once).collect(), coefficient.clone());
+        }
+        Ok(product)
     }
 
     /// Starts the case of one level, at a sample of it, and returns the level's variable.
