@@ -113,13 +113,9 @@ impl<'c> Emitter<'_, 'c> {
             (Op::Xor, _) => code.binary(Xor, bits(0)?, bits(1)?),
             (Op::Not, _) => code.binary(Xor, bits(0)?, code.int(32, -1)),
             (Op::Cmp(order @ (Predicate::Lt | Predicate::Le | Predicate::Gt | Predicate::Ge)), Word::F32) => {
-                use FloatPredicate::*;
-                truth(code.compare_reals([OEQ, UNE, OLT, OLE, OGT, OGE][order as usize], real(0)?, real(1)?)?)
+                truth(self.in_order(order, values[0], values[1])?)
             }
-            (Op::Cmp(predicate), _) => {
-                use IntPredicate::*;
-                truth(code.compare([EQ, NE, SLT, SLE, SGT, SGE][predicate as usize], bits(0)?, bits(1)?)?)
-            }
+            (Op::Cmp(predicate), _) => truth(code.compare(signed(predicate), bits(0)?, bits(1)?)?),
             (Op::Abs, Word::F32) => code.binary(And, bits(0)?, code.int(32, i32::MAX.into())),
             (_, Word::F32) => self.settle_nan(code.binary(real_opcode(op), real(0)?, real(1)?)?, values),
             (Op::Add, _) => self.wrap(code.binary(Add, values[0], values[1])?),
@@ -132,6 +128,27 @@ impl<'c> Emitter<'_, 'c> {
             }
             _ => unreachable!("{op:?} computes nothing"),
         }
+    }
+
+    /// Where NaNs are exact, reals are compared as integers. `ptxas` would make a comparison of reals and a selection
+    /// into one minimum or maximum, which has a NaN of its own.
+    fn in_order(&self, order: Predicate, a: Value<'c>, b: Value<'c>) -> Built<Value<'c>> {
+        use FloatPredicate::*;
+        let code = self.code;
+        if self.options.nans == Nans::Watched {
+            return code.compare_reals(
+                [OEQ, UNE, OLT, OLE, OGT, OGE][order as usize],
+                code.as_real(a)?,
+                code.as_real(b)?,
+            );
+        }
+        let rank = |value| {
+            let bits = code.as_bits(value)?;
+            let negated = code.binary(Sub, code.int(32, i32::MIN.into()), bits)?;
+            code.select(code.compare(IntPredicate::SLT, bits, code.int(32, 0))?, negated, bits)
+        };
+        let unordered = code.binary(Or, self.is_nan(a)?, self.is_nan(b)?)?;
+        code.select(unordered, code.int(1, 0), code.compare(signed(order), rank(a)?, rank(b)?)?)
     }
 
     /// In `f64`, which vector units have, and in which a quotient of 32-bit integers never rounds across an integer.
@@ -182,6 +199,11 @@ impl<'c> Emitter<'_, 'c> {
         let (first, last) = (self.is_nan(values[0])?, self.is_nan(values[values.len() - 1])?);
         self.raise(Status::SawNan, self.code.binary(if matches!(op, Op::Cmp(_)) { And } else { Or }, first, last)?)
     }
+}
+
+fn signed(predicate: Predicate) -> IntPredicate {
+    use IntPredicate::*;
+    [EQ, NE, SLT, SLE, SGT, SGE][predicate as usize]
 }
 
 fn real_opcode(op: Op) -> inkwell::values::InstructionOpcode {

@@ -162,3 +162,25 @@ impl Kernel {
         Entry::Threads { kernel, block: self.block, thread: self.thread, threads, shared_words }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rung_lang::{NoImports, Schedule, Settings};
+
+    /// A GPU's own minimum, maximum and absolute value change the bits of a NaN, and only a card would show it.
+    #[test]
+    fn code_for_exact_nans_has_no_real_instruction_but_arithmetic() {
+        let text = "word f32\nmem x[8]; input x\nmem y = x[0] * x[1]\n\
+            x[0] = select(y < -104, -104, select(y > 89, 89, y)); x[1] = select(x[1] < 1, 1, x[1])\n\
+            x[2] = select(x[2] > 1, x[2], 1); x[3] = abs(y); x[4] = y ^ bits(-2 ** 31); x[5] = abs(x[5] + 1) - y\n\
+            x[6] = abs(y) | (x[6] & bits(-2 ** 31)); x[7] = select(y < x[7], y, x[7])\noutput x";
+        let schedule = Schedule::parse("test.rung", text.to_owned(), &NoImports).unwrap();
+        let device = Device::plan(&rung_lang::compile(&schedule, &Settings::default()).unwrap()).unwrap();
+        let ptx = device.ptx_with(Nans::Exact);
+        let real: Vec<_> = ptx.split_whitespace().filter(|word| word.ends_with(".f32") && *word != ".f32").collect();
+        let allowed = ["add.", "sub.", "mul.", "div.", "mov."];
+        assert!(real.iter().all(|opcode| allowed.iter().any(|start| opcode.starts_with(start))), "{real:?}");
+        assert!(real.contains(&"mul.rn.f32"), "{real:?}");
+    }
+}

@@ -72,6 +72,37 @@ fn random_schedules_equal_the_reference_on_a_card() {
     });
 }
 
+/// Compilers make minima, maxima and absolute values of these, which may differ in zeros and NaNs.
+#[test]
+fn selections_keep_the_bits_of_zeros_and_nans() {
+    let positive = [0, 1, 0x3f80_0000, 0x4000_0000, 0x7f80_0000, 0x7f80_0001, 0x7fc0_0000, 0x7fc1_2345];
+    let cells = positive.map(|bits: u32| [bits, bits | 1 << 31]).concat();
+    let mut body = String::new();
+    for other in ["y", "0", "bits(-2 ** 31)", "1", "-1", "0 - x"] {
+        for order in ["<", "<=", ">", ">="] {
+            for arms in [format!("x, {other}"), format!("{other}, x")] {
+                body += &format!("r = select(x {order} {other}, {arms}); give(r)\n");
+            }
+        }
+    }
+    let card = Card::open().inspect_err(|why| common::skip(&why.message));
+    // With no NaN in the output, the faster code's result stands.
+    for (given, x) in
+        ["r", "select(r <= r, r, 7)"].into_iter().flat_map(|given| [(given, "a[i]"), (given, "a[i] * a[j]")])
+    {
+        let subject = schedule(&format!(
+            "word f32\nproc give(r) {{ mem out = {given}; send out }}\nmem a[16]; input a\n\
+             for i in 0..16 {{ for j in 0..16 {{ mem x = {x}; mem y = a[j]; mem r\n{body}r = abs(x); give(r) }} }}"
+        ));
+        let expected = oracle::interpret(&subject, Word::F32, &cells).unwrap();
+        for backend in [Backend::Cpu, Backend::CudaSim].into_iter().chain(card.is_ok().then_some(Backend::Cuda)) {
+            let found = backend.prepare(&subject, Word::F32).unwrap().run(&cells, &0.into()).unwrap();
+            let wrong = found.iter().zip(&expected).enumerate().find(|(_, (found, expected))| found != expected);
+            assert!(wrong.is_none(), "{} with {given} and {x}: {wrong:x?}", backend.name());
+        }
+    }
+}
+
 /// The larger size fits neither shared memory nor a thread's stack.
 #[test]
 fn blocks_with_locals_of_any_size_equal_the_reference() {
