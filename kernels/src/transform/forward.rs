@@ -25,16 +25,7 @@ pub fn forward_copies(unit: &mut Unit, repeat: &mut Loop) {
     if !repeat.locals.is_empty() && !has_call(&repeat.body) {
         forward_locals(unit, repeat);
     }
-    inside(unit, &mut repeat.body);
-}
-
-fn inside(unit: &mut Unit, body: &mut [Stmt]) {
-    for stmt in body {
-        match stmt {
-            Stmt::Loop(repeat) => forward_copies(unit, repeat),
-            _ => stmt.bodies_mut().iter_mut().for_each(|arm| inside(unit, arm)),
-        }
-    }
+    each_outermost_loop(&mut repeat.body, &mut |inner| forward_copies(unit, inner));
 }
 
 fn forward_locals(unit: &mut Unit, repeat: &mut Loop) {

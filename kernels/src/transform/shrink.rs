@@ -7,16 +7,7 @@ pub fn shrink(unit: &mut Unit, repeat: &mut Loop) {
     if !repeat.locals.is_empty() {
         shrink_locals(unit, repeat);
     }
-    inside(unit, &mut repeat.body);
-}
-
-fn inside(unit: &mut Unit, body: &mut [Stmt]) {
-    for stmt in body {
-        match stmt {
-            Stmt::Loop(repeat) => shrink(unit, repeat),
-            _ => stmt.bodies_mut().iter_mut().for_each(|arm| inside(unit, arm)),
-        }
-    }
+    each_outermost_loop(&mut repeat.body, &mut |inner| shrink(unit, inner));
 }
 
 fn shrink_locals(unit: &mut Unit, repeat: &mut Loop) {

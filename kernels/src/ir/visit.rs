@@ -1,0 +1,158 @@
+//! Walks over statements and expressions.
+
+use super::*;
+use rustc_hash::FxHashSet;
+
+impl Stmt {
+    pub fn bodies(&self) -> &[Vec<Stmt>] {
+        match self {
+            Stmt::Loop(repeat) => std::slice::from_ref(&repeat.body),
+            Stmt::If(_, arms) => arms,
+            Stmt::Mode(_, arms) => arms,
+            _ => &[],
+        }
+    }
+
+    pub fn bodies_mut(&mut self) -> &mut [Vec<Stmt>] {
+        match self {
+            Stmt::Loop(repeat) => std::slice::from_mut(&mut repeat.body),
+            Stmt::If(_, arms) => arms,
+            Stmt::Mode(_, arms) => arms,
+            _ => &mut [],
+        }
+    }
+
+    /// Visits the cells of this statement and of those inside it, saying of each whether it is written.
+    pub fn each_cell<'a>(&'a self, visit: &mut impl FnMut(&'a Cell, bool)) {
+        match self {
+            Stmt::Assign(target, value) => {
+                value.each_load(&mut |cell| visit(cell, false));
+                visit(target, true);
+            }
+            Stmt::Mode(selector, _) => visit(selector, false),
+            _ => {}
+        }
+        self.bodies().iter().flatten().for_each(|stmt| stmt.each_cell(visit));
+    }
+
+    pub fn each_cell_mut(&mut self, visit: &mut impl FnMut(&mut Cell)) {
+        match self {
+            Stmt::Assign(target, value) => {
+                value.each_leaf_mut(&mut |leaf| {
+                    if let Expr::Load(cell) = leaf {
+                        visit(cell);
+                    }
+                });
+                visit(target);
+            }
+            Stmt::Mode(selector, _) => visit(selector),
+            _ => {}
+        }
+        self.bodies_mut().iter_mut().flatten().for_each(|stmt| stmt.each_cell_mut(visit));
+    }
+
+    /// Visits the forms of this statement and of those inside it.
+    pub fn each_form<'a>(&'a self, visit: &mut impl FnMut(&'a Form)) {
+        match self {
+            Stmt::Assign(target, value) => {
+                value.each_leaf(&mut |leaf| match leaf {
+                    Expr::Load(Cell { offset: form, .. }) | Expr::Raw(form) | Expr::Integer(form) => visit(form),
+                    Expr::Real(ramp) => ramp.each_form(visit),
+                    _ => {}
+                });
+                visit(&target.offset);
+            }
+            Stmt::Loop(Loop { trips: form, .. }) | Stmt::If(form, _) | Stmt::Mode(Cell { offset: form, .. }, _) => {
+                visit(form)
+            }
+            Stmt::Call(_, arguments) => arguments.iter().for_each(&mut *visit),
+            Stmt::Barrier => {}
+        }
+        self.bodies().iter().flatten().for_each(|stmt| stmt.each_form(visit));
+    }
+}
+
+impl Expr {
+    pub fn each_leaf<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        match self {
+            Expr::Apply(_, operands) => operands.iter().for_each(|operand| operand.each_leaf(visit)),
+            leaf => visit(leaf),
+        }
+    }
+
+    pub fn each_leaf_mut(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        match self {
+            Expr::Apply(_, operands) => operands.iter_mut().for_each(|operand| operand.each_leaf_mut(visit)),
+            leaf => visit(leaf),
+        }
+    }
+
+    pub fn each_load<'a>(&'a self, visit: &mut impl FnMut(&'a Cell)) {
+        self.each_leaf(&mut |leaf| {
+            if let Expr::Load(cell) = leaf {
+                visit(cell);
+            }
+        });
+    }
+
+    pub fn operators(&self) -> usize {
+        match self {
+            Expr::Apply(_, operands) => 1 + operands.iter().map(Expr::operators).sum::<usize>(),
+            _ => 0,
+        }
+    }
+}
+
+impl Ramp {
+    fn each_form<'a>(&'a self, visit: &mut impl FnMut(&'a Form)) {
+        match self {
+            Ramp::Literal(_) => {}
+            Ramp::Integer(form) => visit(form),
+            Ramp::Binary(_, operands) => operands.iter().for_each(|ramp| ramp.each_form(visit)),
+        }
+    }
+}
+
+/// Whether any statement of a list, at any depth, passes a test.
+pub fn any<'a>(body: &'a [Stmt], test: &mut impl FnMut(&'a Stmt) -> bool) -> bool {
+    body.iter().any(|stmt| test(stmt) || stmt.bodies().iter().any(|body| any(body, test)))
+}
+
+/// Visits every statement of a list, each before those inside it.
+pub fn each<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    any(body, &mut |stmt| {
+        visit(stmt);
+        false
+    });
+}
+
+/// Visits the loops of a list that are inside no other of them.
+pub fn each_outermost_loop(body: &mut [Stmt], visit: &mut impl FnMut(&mut Loop)) {
+    for stmt in body {
+        match stmt {
+            Stmt::Loop(repeat) => visit(repeat),
+            _ => stmt.bodies_mut().iter_mut().for_each(|arm| each_outermost_loop(arm, visit)),
+        }
+    }
+}
+
+pub fn has_call(body: &[Stmt]) -> bool {
+    any(body, &mut |stmt| matches!(stmt, Stmt::Call(..)))
+}
+
+/// The counters of all loops in a list.
+pub fn counters(body: &[Stmt]) -> FxHashSet<Var> {
+    let mut counters = FxHashSet::default();
+    each(body, &mut |stmt| {
+        if let Stmt::Loop(repeat) = stmt {
+            counters.insert(repeat.counter);
+        }
+    });
+    counters
+}
+
+pub fn written_arrays(body: &[Stmt]) -> FxHashSet<ArrayId> {
+    let mut arrays = FxHashSet::default();
+    body.iter().for_each(|stmt| stmt.each_cell(&mut |cell, written| arrays.extend(written.then_some(cell.array))));
+    arrays
+}
