@@ -7,9 +7,11 @@ use crate::layout::Layout;
 use inkwell::OptimizationLevel;
 use inkwell::attributes::AttributeLoc;
 use inkwell::context::Context;
+use inkwell::llvm_sys::core::{LLVMBuildFreeze, LLVMGetOperand, LLVMIsAFCmpInst, LLVMIsConstant, LLVMSetOperand};
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{self, CodeModel, FileType, InitializationConfig, RelocMode, TargetMachine, TargetTriple};
+use inkwell::values::{AsValueRef, InstructionOpcode};
 use rung_lang::{Cause, Result};
 use std::sync::Once;
 
@@ -95,7 +97,30 @@ fn with_module<R>(
         settings.set_loop_slp_vectorization(false);
         module.run_passes(passes, &machine, settings).expect("the passes exist");
     }
+    // The minimum of x86 is itself a comparison and a selection.
+    if options.target == Target::Ptx || !cfg!(target_arch = "x86_64") {
+        keep_selections(&module);
+    }
     finish(&module, &machine)
+}
+
+/// The code generator takes `x < 0 ? x : 0` for a minimum, which gives −0 for −0. It does so only where one side is a
+/// constant, and not if the test is frozen.
+fn keep_selections(module: &Module) {
+    let builder = module.get_context().create_builder();
+    let blocks = module.get_functions().flat_map(|function| function.get_basic_blocks());
+    let instructions = blocks.flat_map(|block| block.get_instructions());
+    for selection in instructions.filter(|instruction| instruction.get_opcode() == InstructionOpcode::Select) {
+        builder.position_before(&selection);
+        let selection = selection.as_value_ref();
+        // SAFETY: a selection has three operands, and its frozen test has the test's type. inkwell cannot freeze.
+        unsafe {
+            let [test, arms @ ..] = [0, 1, 2].map(|at| LLVMGetOperand(selection, at));
+            if !LLVMIsAFCmpInst(test).is_null() && arms.into_iter().any(|arm| LLVMIsConstant(arm) != 0) {
+                LLVMSetOperand(selection, 0, LLVMBuildFreeze(builder.as_mut_ptr(), test, c"".as_ptr()));
+            }
+        }
+    }
 }
 
 fn machine(options: Options) -> TargetMachine {

@@ -94,6 +94,8 @@ fn selections_keep_the_bits_of_zeros_and_nans() {
             "word f32\nproc give(r) {{ mem out = {given}; send out }}\nmem a[16]; input a\n\
              for i in 0..16 {{ for j in 0..16 {{ mem x = {x}; mem y = a[j]; mem r\n{body}r = abs(x); give(r) }} }}"
         ));
+        let ptx = Device::plan(program(&subject)).unwrap().ptx();
+        assert!(ptx.contains("selp.f32") && !ptx.contains("min.f32") && !ptx.contains("max.f32"));
         let expected = oracle::interpret(&subject, Word::F32, &cells).unwrap();
         for backend in [Backend::Cpu, Backend::CudaSim].into_iter().chain(card.is_ok().then_some(Backend::Cuda)) {
             let found = backend.prepare(&subject, Word::F32).unwrap().run(&cells, &0.into()).unwrap();
