@@ -13,7 +13,7 @@ use rung_lang::program::{Node, each_node};
 const STEP_ALONE: f64 = 1.3e-9;
 const STEP_IN_LANES: f64 = 2.0e-9;
 const STEP_COMPILED: f64 = 0.15e-9;
-/// Recursion leaves the compiler short loops and many calls.
+/// Recursion that branches is not inlined, and leaves the compiler short loops and many calls.
 const STEP_COMPILED_IN_RECURSION: f64 = 0.6e-9;
 /// Seconds to move one word of the tape into or out of all lanes.
 const WORD_IN_LANES: f64 = 30e-9;
@@ -38,7 +38,7 @@ pub fn fastest<'a>(
         1 => passes * steps * STEP_ALONE,
         _ => passes * (steps * STEP_IN_LANES + (load.inputs + load.outputs) as f64 * WORD_IN_LANES),
     };
-    let step = if is_recursive(program) { STEP_COMPILED_IN_RECURSION } else { STEP_COMPILED };
+    let step = if has_branching_recursion(program) { STEP_COMPILED_IN_RECURSION } else { STEP_COMPILED };
     let saving = interpreted - runs.div_ceil(cores) as f64 * steps * step - START;
     let is_worth_compiling = |host: &Host| {
         let (plain, optimised) = host.code_size();
@@ -52,12 +52,12 @@ pub fn fastest<'a>(
     }
 }
 
-fn is_recursive(program: &Program) -> bool {
-    let mut found = false;
-    for proc in &program.procs {
+fn has_branching_recursion(program: &Program) -> bool {
+    program.procs.iter().any(|proc| {
+        let mut calls = 0;
         each_node(&proc.body, &mut |node| {
-            found |= matches!(node, Node::Call(call) if program.proc(call.callee).span == proc.span);
+            calls += usize::from(matches!(node, Node::Call(call) if program.proc(call.callee).span == proc.span));
         });
-    }
-    found
+        calls > 1
+    })
 }
