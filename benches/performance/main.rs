@@ -67,14 +67,15 @@ words. The figures of the GPU are on [its own page](gpu.md).
 |---|---|
 | Measured | {date}, with rung {version} in a release build with `llvm`, unless a table says otherwise |
 | Hardware | {hardware}. The load average at the start was {load} |
-| Times | Wall time: the median of the runs that fit in {} s, or one run if it takes longer |
+| Times | Wall time: the median of the runs that fit in {} s, and of three at least. A run of over {} s is made once |
 | Process | The whole command, from its start to its exit, with its output discarded |
 | Library | The same work in a running program, from reading the file to the result, without the floor or any printing |
 | Peak | The process's greatest resident memory, by GNU `time` |
 | Files | Paths are within `schedules/`, or `benches/performance/schedules/` if they name no folder. `N.txt` holds N ones |
 | Published programs | Those of github.com/cybertronai/sutro-problems, under `published/`. They and MNIST are read from a folder `shared` beside the repository |
 ",
-        timing::REPEAT.as_secs_f64()
+        timing::REPEAT.as_secs_f64(),
+        timing::LONG.as_secs_f64()
     )
 }
 

@@ -8,13 +8,15 @@ use std::time::{Duration, Instant};
 
 /// Runs are repeated until they have taken this long.
 pub const REPEAT: Duration = Duration::from_millis(250);
+/// One run may be slowed by fresh pages, so any shorter than this is made three times at least.
+pub const LONG: Duration = Duration::from_secs(1);
 /// A process that takes longer is stopped, so that one slow command does not hold up the page.
 const MOST_SECONDS: &str = "20";
 
 /// The median of the seconds that `run` reports.
 pub fn median_reported(mut run: impl FnMut() -> f64) -> f64 {
     let (start, mut times) = (Instant::now(), vec![run()]);
-    while start.elapsed() < REPEAT {
+    while start.elapsed() < REPEAT || (times.len() < 3 && times[0] < LONG.as_secs_f64()) {
         times.push(run());
     }
     times.sort_by(f64::total_cmp);
@@ -51,7 +53,7 @@ pub fn process(binary: impl AsRef<OsStr>, arguments: &[&str]) -> Result<Process,
     let mut alone = Command::new(binary);
     alone.args(arguments).stdout(Stdio::null()).stderr(Stdio::null());
     let seconds =
-        if first > REPEAT.as_secs_f64() { first } else { median(|| assert!(alone.status().unwrap().success())) };
+        if first > LONG.as_secs_f64() { first } else { median(|| assert!(alone.status().unwrap().success())) };
     Ok(Process { seconds, megabytes: kibibytes * 1.024e-3 })
 }
 
