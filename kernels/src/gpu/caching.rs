@@ -3,6 +3,7 @@
 //! One block hides no latency behind other work, so each read from global memory holds up a whole descent loop.
 
 use super::Mapper;
+use super::mapper::SHARED_WORDS;
 use super::team::Team;
 use crate::analysis::work;
 use crate::ir::*;
@@ -37,8 +38,8 @@ struct Cache<'a> {
 
 impl Mapper<'_> {
     /// Moves arrays into copies that join the team's common arrays. No other block may be running.
-    pub(super) fn cache(&mut self, team: &mut Team, body: &mut Vec<Stmt>, shared_words: i64) {
-        let room = shared_words - work::words(self.unit, &work::locals_in(body)).min(shared_words / 4);
+    pub(super) fn cache(&mut self, team: &mut Team, body: &mut Vec<Stmt>) {
+        let room = SHARED_WORDS - work::words(self.unit, &work::locals_in(body)).min(SHARED_WORDS / 4);
         self.cache_in(&mut Cache { team, room, locals: Vec::new() }, body);
     }
 

@@ -8,6 +8,7 @@ use super::team::Team;
 use super::{FUNCTION_WORDS, Kernel, prefetch, unrolling};
 use crate::analysis::{dependence, work};
 use crate::ir::*;
+use crate::layout::VECTOR;
 use crate::plan::{self, Plan, Step};
 use crate::transform::{self, Policy, tile};
 use rustc_hash::FxHashMap;
@@ -15,7 +16,7 @@ use rustc_hash::FxHashMap;
 /// Words of private arrays for one thread. The driver sets this much aside for every thread that could be running.
 const PRIVATE_WORDS: i64 = 6000;
 /// Words of shared memory that a kernel may declare, less room for alignment.
-const SHARED_WORDS: i64 = 11_500;
+pub const SHARED_WORDS: i64 = 11_500;
 /// Words of locals, too large to be private, that all iterations of a parallel loop may have together.
 const SPILLED_WORDS: f64 = 1e9;
 /// Iterations of one nest of parallel loops, so that its blocks can be numbered.
@@ -125,7 +126,7 @@ impl Mapper<'_> {
         self.draft.work = work::of(self.unit, &body);
         let shared_out = self.spans().team(&body, TEAM) < self.draft.work;
         let mut team = Team::new(self.unit, if shared_out { TEAM } else { 1 });
-        self.cache(&mut team, &mut body, SHARED_WORDS);
+        self.cache(&mut team, &mut body);
         let (block, mut body) = (self.blocks(1), self.for_team(&mut team, body, 1.0));
         unrolling::unroll(self.unit, &mut body, 1.0);
         prefetch::prefetch(self.unit, &mut body, team.thread, &team.common);
@@ -133,9 +134,9 @@ impl Mapper<'_> {
     }
 
     fn many_blocks(&mut self, mut nest: Nest, steps: &mut Vec<Step>) {
-        let by_threads = self.spans().threads_for_each(&nest.point.body, nest.typical_points(self.unit)).0 == 1;
-        let Some(tiling) = Tiling::choose(self.unit, &nest).filter(|_| by_threads) else {
-            return steps.push(self.untiled(nest));
+        let threads = self.threads_for_each(&nest);
+        let Some(tiling) = (threads == 1).then(|| Tiling::choose(self.unit, &nest)).flatten() else {
+            return steps.push(self.untiled(nest, threads));
         };
         let margins;
         (nest, margins) = tiling.trim(self.unit, nest);
@@ -147,13 +148,18 @@ impl Mapper<'_> {
         prefetch::prefetch(self.unit, &mut body, team.thread, &team.common);
         steps.push(self.finish(body, block, team));
         for margin in margins {
-            steps.push(self.untiled(margin));
+            let threads = self.threads_for_each(&margin);
+            steps.push(self.untiled(margin, threads));
         }
     }
 
-    fn untiled(&mut self, mut nest: Nest) -> Step {
+    fn threads_for_each(&self, nest: &Nest) -> u32 {
+        self.spans().threads_for_each(&nest.point.body, nest.typical_points(self.unit)).0
+    }
+
+    /// With this many threads for each point.
+    fn untiled(&mut self, mut nest: Nest, threads: u32) -> Step {
         let (points, typical) = (nest.points(self.unit), nest.typical_points(self.unit));
-        let threads = self.spans().threads_for_each(&nest.point.body, typical).0;
         if threads > 1 && points <= i32::MAX.into() {
             self.begin(&nest, Role::Blocks);
             let (block, mut team) = (self.blocks(points), Team::new(self.unit, threads));
@@ -224,7 +230,7 @@ impl Mapper<'_> {
         let (mut common, mut room) = (team.common.clone(), SHARED_WORDS);
         common.sort_by_key(|&array| self.unit.array(array).words);
         for array in common {
-            room -= self.unit.array(array).words + 3;
+            room -= self.unit.array(array).words + VECTOR - 1;
             if room >= 0 {
                 self.unit.array_mut(array).space = Space::Shared;
             } else {

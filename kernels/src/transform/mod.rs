@@ -59,7 +59,8 @@ fn merge_nests(unit: &mut Unit, body: &mut [Stmt], policy: Policy) {
     for stmt in body {
         stmt.bodies_mut().iter_mut().for_each(|inner| merge_nests(unit, inner, policy));
         if let Stmt::Loop(repeat) = stmt {
-            if let Some(perfect) = interchange::sink_prelude(unit, repeat).filter(|_| repeat.body.len() > 1)
+            if repeat.body.len() > 1
+                && let Some(perfect) = interchange::sink_prelude(unit, repeat)
                 && dependence::is_parallel(unit, &perfect)
                 && perfect.only_child().is_some_and(|inner| dependence::is_parallel(unit, inner))
             {
