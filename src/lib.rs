@@ -62,7 +62,7 @@ pub use steps::Stream;
 pub use support::count::Count;
 pub use support::shipped;
 
-/// Lower bounds on `dally` energy, and which of them a program is subject to.
+/// Lower bounds on energy, and which of them a program is subject to.
 pub mod floor {
     pub use crate::cost::floor::{Class, Floor, FloorKeys, Gap, NoFloor, compulsory_class};
 

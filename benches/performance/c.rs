@@ -102,7 +102,7 @@ fn statement(program: &Program, node: &Node) -> String {
             Derived::Map { .. } => panic!("the benchmark has no maps"),
         },
         Node::Mode { .. } => panic!("the benchmark has no modes"),
-        Node::Declare(_) | Node::Claim(_) => String::new(),
+        Node::Declare(_) | Node::On(_) | Node::Claim(_) => String::new(),
     }
 }
 

@@ -22,6 +22,10 @@ pub enum Cause {
     Shape,
     Overlap,
     Unwritten,
+    /// Two iterations of a `par` share something.
+    Race,
+    /// A word of a tape is handled away from its port.
+    Port,
     Recursion,
     Limit,
     /// The program is valid, but the machine or format asked for cannot hold it.
@@ -238,6 +242,8 @@ impl Cause {
             Cause::Shape => "shape",
             Cause::Overlap => "overlap",
             Cause::Unwritten => "unwritten",
+            Cause::Race => "race",
+            Cause::Port => "port",
             Cause::Recursion => "recursion",
             Cause::Limit => "limit",
             Cause::Unsupported => "unsupported",

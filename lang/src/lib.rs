@@ -21,6 +21,7 @@ pub mod domain;
 mod elaborate;
 pub mod limits;
 pub mod maps;
+pub mod mesh;
 mod names;
 pub mod number;
 mod placement;

@@ -45,6 +45,10 @@ pub const TAPE_SETTINGS: u64 = 1 << 20;
 pub const PROOF_STEPS: u64 = 20_000_000;
 /// Steps of a walk at concrete indices: for unwritten cells, or for the words that arms use.
 pub const WALK_STEPS: u64 = 150_000_000;
+/// Nodes and operands of a tiled program, once the calls that reach other tiles are inlined.
+pub const INLINED_SIZE: usize = 2_000_000;
+/// Steps of a walk over a tiled program at concrete tiles.
+pub const MESH_STEPS: u64 = 150_000_000;
 
 /// The most stack that any pass uses between two calls of `deeper`.
 pub(crate) const STACK_RESERVE: usize = 256 << 10;

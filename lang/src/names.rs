@@ -149,13 +149,22 @@ impl<'a> Resolver<'a> {
                 self.define(name.symbol);
             }
             Mem(mem) => {
-                self.expressions(mem.shape.iter().chain(&mem.at).chain(&mem.initial));
+                self.expressions(mem.shape.iter().map(|axis| &axis.length));
+                if let Some(tile) = &mem.tile {
+                    self.home(&mem.shape, tile);
+                }
+                self.expressions(mem.at.iter().chain(&mem.initial));
                 self.define(mem.name.symbol);
             }
             Require(value) | Skip(value) => self.expression(value),
             Input(views) | Output(views) | Recv(views) | Send(views) => self.expressions(views),
             Assign { target, value, .. } => self.expressions([target, value]),
-            For(repeat) | Unroll(repeat) => self.repeat(repeat),
+            For(repeat) | Unroll(repeat) => self.repeat(repeat, None),
+            Par(repeat, tile) => self.repeat(repeat, tile.as_deref()),
+            On(tile, block) => {
+                self.expressions(&tile.coordinates);
+                self.block(block);
+            }
             If { condition, then, otherwise } => {
                 self.expression(condition);
                 self.block(then);
@@ -165,7 +174,7 @@ impl<'a> Resolver<'a> {
                 self.expression(selector);
                 match arms {
                     Arms::Listed(blocks) => blocks.iter().for_each(|block| self.block(block)),
-                    Arms::Unrolled(repeat) => self.repeat(repeat),
+                    Arms::Unrolled(repeat) => self.repeat(repeat, None),
                 }
             }
             Block(block) => self.block(block),
@@ -176,10 +185,23 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn repeat(&mut self, repeat: &Repeat) {
+    /// The tile of a `mem` sees its named axes.
+    fn home(&mut self, shape: &[Extent], tile: &Tile) {
+        let named = || shape.iter().filter_map(|axis| axis.named.as_deref());
+        self.expressions(named().map(|(_, start)| start));
+        self.scoped(|resolver| {
+            for (name, _) in named() {
+                resolver.define(name.symbol);
+            }
+            resolver.expressions(&tile.coordinates);
+        });
+    }
+
+    fn repeat(&mut self, repeat: &Repeat, tile: Option<&Tile>) {
         self.range(&repeat.range);
         self.scoped(|resolver| {
             resolver.define(repeat.index.symbol);
+            resolver.expressions(tile.into_iter().flat_map(|tile| &tile.coordinates));
             resolver.block(&repeat.body);
         });
     }
@@ -235,7 +257,8 @@ impl<'a> Resolver<'a> {
     fn callee(&mut self, name: Identifier) {
         if !self.procedures.contains(&name.symbol) {
             self.report(name, |resolver, text| {
-                unknown_procedure(text, resolver.procedures.iter().map(|known| resolver.text(*known)))
+                let error = unknown_procedure(text, resolver.procedures.iter().map(|known| resolver.text(*known)));
+                if text == "on" { error.hint("to run a block on a tile, put its `{` on this line") } else { error }
             });
         }
     }

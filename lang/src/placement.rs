@@ -8,7 +8,8 @@ use crate::traced::{Conditions, Int, Role, Symbol};
 use crate::word::Predicate;
 
 pub fn place(program: &mut Program) -> Result<()> {
-    let pins = pinned_ranges(&program.buffers)?;
+    let is_pinned = |buffer: &&Buffer| buffer.placement == Placement::Pinned;
+    let pins = pinned_ranges(program.buffers.iter().filter(is_pinned).collect())?;
     let mut needed = 0;
     for proc in &program.procs {
         each_node(&proc.body, &mut |node| needed = needed.max(temporaries(node)));
@@ -31,7 +32,7 @@ pub fn place(program: &mut Program) -> Result<()> {
 }
 
 /// Addresses from `start` up to `end`, which is excluded.
-struct Pin {
+pub struct Pin {
     start: Int,
     end: Int,
     /// For every `GROUP`th pin, the widest of the `GROUP` gaps that follow it.
@@ -42,9 +43,7 @@ struct Pin {
 const GROUP: usize = 128;
 
 /// Ascending and disjoint.
-fn pinned_ranges(buffers: &[Buffer]) -> Result<Vec<Pin>> {
-    let is_pinned = |buffer: &&Buffer| buffer.placement == Placement::Pinned;
-    let mut pinned: Vec<&Buffer> = buffers.iter().filter(is_pinned).collect();
+pub fn pinned_ranges(mut pinned: Vec<&Buffer>) -> Result<Vec<Pin>> {
     pinned.sort_by_key(|buffer| buffer.address.value());
     let mut pins: Vec<Pin> = Vec::new();
     for buffer in pinned {
@@ -83,7 +82,7 @@ fn end_of(buffer: &Buffer) -> Result<Int> {
 }
 
 /// The first address from `start` at which `words` cells touch no pin.
-fn fit(mut start: Int, words: &Int, pins: &[Pin]) -> Result<Int> {
+pub fn fit(mut start: Int, words: &Int, pins: &[Pin]) -> Result<Int> {
     let mut next = pins.partition_point(|pin| pin.end.is(Predicate::Le, &start));
     while let Some(pin) = pins.get(next) {
         if words.equals(0) || start.plus(words)?.is(Predicate::Le, &pin.start) {
@@ -96,7 +95,8 @@ fn fit(mut start: Int, words: &Int, pins: &[Pin]) -> Result<Int> {
     Ok(start)
 }
 
-fn temporaries(node: &Node) -> usize {
+/// How many a node uses.
+pub fn temporaries(node: &Node) -> usize {
     let used = |root| if let Root::Temporary(index) = root { index as usize + 1 } else { 0 };
     node.places().iter().map(|place| used(place.root)).max().unwrap_or(0)
 }

@@ -4,14 +4,16 @@
 use crate::affine::{Derived, Index, Interval, Linear, Var};
 use crate::diagnostic::{Cause, Result};
 use crate::limits;
-use crate::program::{LoopKind, Node, ProcId, Program};
+use crate::program::{Buffer, LoopKind, Node, ProcId, Program};
 use rustc_hash::FxHashMap;
 
 /// Fills in `Proc::ranges`.
 pub fn infer(program: &mut Program) -> Result<()> {
     let originals: Vec<ProcId> = program.procs.iter().map(|proc| proc.original).collect();
     let scalars = vec![Vec::new(); originals.len()];
-    let mut pass = Pass { originals: &originals, scalars, ranges: Vec::new(), quotients: FxHashMap::default() };
+    let buffers = &program.buffers[..];
+    let mut pass =
+        Pass { originals: &originals, buffers, scalars, ranges: Vec::new(), quotients: FxHashMap::default() };
     let is_original = |id: usize| originals[id].0 as usize == id;
     for (id, proc) in program.procs.iter_mut().enumerate().rev() {
         if is_original(id) {
@@ -32,6 +34,7 @@ pub fn infer(program: &mut Program) -> Result<()> {
 
 struct Pass<'a> {
     originals: &'a [ProcId],
+    buffers: &'a [Buffer],
     /// For each original, the hull of the scalars passed to it or to its other layouts so far.
     scalars: Vec<Vec<Interval>>,
     ranges: Vec<Interval>,
@@ -101,7 +104,14 @@ impl Pass<'_> {
                 values.extend(&claim.high);
             }
             Node::Skip { words, .. } => values.push(words),
-            Node::Mode { .. } | Node::Block(_) | Node::Declare(_) => {}
+            Node::On(on) => values.extend(&on.tile),
+            Node::Declare(id) => {
+                if let Some(home) = &self.buffers[id.0 as usize].home {
+                    self.visit(&home.nest)?;
+                    values.extend(&home.tile);
+                }
+            }
+            Node::Mode { .. } | Node::Block(_) => {}
         }
         for value in values {
             self.range(value)?;

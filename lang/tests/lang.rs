@@ -121,7 +121,7 @@ fn a_checked_program_can_change_its_arithmetic() {
 const WORDS: i64 = 4;
 
 fn instruction(op: Op, offsets: &[Index]) -> Node {
-    let place = |offset: &Index| Place { root: Root::Buffer(BufferId(0)), offset: offset.clone() };
+    let place = |offset: &Index| Place::new(Root::Buffer(BufferId(0)), offset.clone());
     let operands = offsets.iter().map(place).collect();
     let constant = (op == Op::Set).then(|| Constant::Cell(0).into());
     Node::Instruction(Instruction { op, operands, constant, span: Span::default() })
@@ -134,7 +134,14 @@ fn at(op: Op, offset: i64) -> Node {
 /// A loop over variable 0.
 fn repeat(trips: i64, body: Vec<Node>) -> Node {
     let trips = Index::of(trips);
-    Node::Loop(Loop { counter: Var(0), trips, kind: LoopKind::Elements, body, span: Span::default() })
+    Node::Loop(Loop {
+        counter: Var(0),
+        trips,
+        kind: LoopKind::Elements,
+        is_parallel: false,
+        body,
+        span: Span::default(),
+    })
 }
 
 fn at_counter(op: Op) -> Node {

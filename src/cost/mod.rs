@@ -8,4 +8,5 @@ pub mod floor;
 #[allow(missing_docs, reason = "only `internal` shows it")]
 pub mod footprint;
 pub mod formula;
+pub(crate) mod mesh;
 pub mod score;

@@ -14,6 +14,9 @@ use rung_lang::{Cause, Progress, Result};
 /// Steps that take a few seconds to expand. A smaller instance is given a tenth of them.
 const QUICK_STEPS: u64 = 100_000_000;
 
+/// The oracle takes so many times longer over a step of a tiled program, whose every cycle it simulates.
+const TILED_SLOWDOWN: u64 = 50;
+
 /// What to compare.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -55,9 +58,10 @@ pub fn check_with(entry: &Entry, options: Options, progress: &Progress) -> Resul
     let model = options.model.unwrap_or(entry.model());
     let score = crate::cost::score::score(&entry.subject, model)?;
     let steps = score.counts.expansion_steps();
+    let quick_steps = if score.tiled.is_some() { QUICK_STEPS / TILED_SLOWDOWN } else { QUICK_STEPS };
     let smaller: Vec<_> = match entry.source() {
-        Source::Schedule(schedule) if !options.full && steps > QUICK_STEPS.into() => {
-            let instances = small_instances(schedule, entry.settings(), QUICK_STEPS / 10);
+        Source::Schedule(schedule) if !options.full && steps > quick_steps.into() => {
+            let instances = small_instances(schedule, entry.settings(), quick_steps / 10);
             instances.into_iter().map(|instance| Subject::Program(instance.program)).collect()
         }
         _ => Vec::new(),
@@ -65,7 +69,7 @@ pub fn check_with(entry: &Entry, options: Options, progress: &Progress) -> Resul
     let full_size = smaller.is_empty();
     if full_size {
         limits::allow_expansion(&steps)?;
-        if !options.full && steps > (10 * QUICK_STEPS).into() {
+        if !options.full && steps > (10 * quick_steps).into() {
             let message =
                 format!("the program takes {} steps to expand, and no smaller instance is valid", grouped(&steps));
             return Err(Cause::Limit.error(message).hint("give smaller parameters with `-p`, or wait for `--full`"));

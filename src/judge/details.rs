@@ -76,7 +76,7 @@ impl Details {
             control: findings.control.clone(),
             training_words_offered: findings.training.map(|training| training.offered),
             left_to_a_reader: findings.training.map(|_| Training::LEFT_TO_A_READER),
-            cycles: on_grid.map(|_| Count(score.cost().time)),
+            cycles: on_grid.and(score.time()).map(Count),
             peak_bytes: on_grid.map(|used| Count::of(used.peak_bytes)),
             tiles: on_grid.map(|used| Count::of(used.tiles)),
             processors: on_grid.map(|used| Count::of(used.processors)),

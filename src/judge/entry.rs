@@ -9,6 +9,7 @@ use crate::formats::subject::Subject;
 use crate::machine::Model;
 use crate::run::backend;
 use crate::run::cell::Cell;
+use crate::steps::Stream;
 use crate::support::{hash, writing};
 use crate::tasks::{Band, Candidate, Protocol, Task};
 use rung_lang::{Cause, Result, Settings, Word};
@@ -156,6 +157,9 @@ impl Entry {
 
     /// The machine that prices it unless another is asked for.
     pub fn model(&self) -> Model {
+        if self.subject.is_tiled() {
+            return Model::Grid;
+        }
         self.task.map_or_else(|| self.source().model(), Task::model)
     }
 

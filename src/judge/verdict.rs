@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 /// How to judge. None of it changes whether an entry passes.
 #[derive(Clone, Default)]
 pub struct Options {
-    /// Without one, the task's.
+    /// Without one, the entry's own.
     pub model: Option<Model>,
     /// Without one, whichever should finish first.
     pub backend: Option<Backend>,
@@ -61,7 +61,7 @@ pub fn judge(entry: &Entry, options: &Options, progress: &Progress) -> Result<Ve
     let protocol = entry.protocol();
     protocol.fit(task)?;
     let word = entry.subject.word().unwrap_or(task.word());
-    let model = options.model.unwrap_or(task.model());
+    let model = options.model.unwrap_or(entry.model());
     let mut score = crate::cost::score::score(&entry.subject, model)?;
     let scoring_time = entry.loading_time() + start.elapsed();
     let load = Workload::from(&score.counts);

@@ -16,7 +16,7 @@ pub enum Access {
 }
 
 /// Words on a tape take turns at this many ports.
-pub const PORTS: usize = 250;
+pub const PORTS: usize = rung_lang::mesh::COLUMNS as usize;
 
 impl Access {
     /// In the order of their indices.
@@ -32,6 +32,11 @@ impl Access {
     #[inline]
     pub fn of_target(op: Op) -> Access {
         if matches!(op, Op::Recv | Op::Input) { Access::Receive } else { Access::Write }
+    }
+
+    /// What an instruction does to the operand at this position, where the target follows the sources.
+    pub fn at(op: Op, position: usize) -> Access {
+        if position < op.reads() { Access::of_source(op) } else { Access::of_target(op) }
     }
 
     /// Whether the cell's value leaves it.

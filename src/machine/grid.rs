@@ -3,17 +3,18 @@
 use super::{Cost, PortCounts};
 use crate::machine::access::PORTS;
 use dashu_int::IBig;
+use rung_lang::mesh;
 use std::sync::LazyLock;
 
 pub const CAPACITY: u64 = (PORTS * ROWS) as u64 * TILE_CELLS - PORTS as u64;
 
-const ROWS: usize = 125;
+const ROWS: usize = mesh::ROWS as usize;
 /// The column of the tile that computes.
-pub const HOME: usize = 125;
+pub const HOME: usize = mesh::HOME[0] as usize;
 const TILE_SIDE: usize = 128;
 /// The rows and columns of a tile that its core takes.
 const CORE: std::ops::Range<usize> = 32..96;
-const TILE_CELLS: u64 = 12_288;
+const TILE_CELLS: u64 = mesh::TILE_WORDS as u64;
 const STAGE_HOPS: u64 = 32;
 /// Of one word passing a port.
 pub const PORT_ENERGY: u64 = 128;
@@ -177,6 +178,20 @@ pub(super) fn sum_to(measure: Measure, top: u64) -> u64 {
     let cell = geometry.cells[position];
     let hops = u64::from(cell.hops_before) + u64::from(cell.hops) - tile.reserved() * STAGE_HOPS;
     tile.sums_before[measure as usize] + measure.of(tile.links(), top - u64::from(tile.before), hops)
+}
+
+/// The same as `band` for the energy of an address within any tile, which has no stage. Past the last
+/// cell it is free.
+pub(super) fn cell_band(address: u64) -> (u64, u64) {
+    match NEAR.cells.get(address as usize - 1) {
+        Some(cell) => (Measure::Energy.of(0, 1, cell.hops.into()), cell.run_end.into()),
+        None => (0, u64::MAX),
+    }
+}
+
+pub(super) fn cell_sum_to(top: u64) -> u64 {
+    let last = NEAR.cells[..top.min(TILE_CELLS) as usize].last();
+    last.map_or(0, |cell| Measure::Energy.of(0, top, u64::from(cell.hops_before) + u64::from(cell.hops)))
 }
 
 /// A price rises within a tile, and with a tile's links.

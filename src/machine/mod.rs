@@ -2,6 +2,7 @@
 
 pub mod access;
 pub(crate) mod grid;
+pub(crate) mod mesh;
 mod price;
 
 pub use grid::round_robin;
@@ -116,6 +117,15 @@ impl Model {
     /// Whether words pay to pass its ports.
     pub fn charges_tape(self) -> bool {
         self == Model::Grid
+    }
+
+    /// Refuses any machine but the grid, for a program that is tiled.
+    pub fn check_tiled(self) -> Result<()> {
+        if self.has_tiles() {
+            return Ok(());
+        }
+        let message = format!("a tiled program runs on `grid`, and `{}` has one processor", self.name());
+        Err(Cause::Unsupported.error(message).hint("leave out `--model`"))
     }
 
     /// Refuses a program that needs more memory than it has.

@@ -1,6 +1,6 @@
 //! A price for each address: constant on bands of addresses, with an antiderivative.
 
-use super::grid;
+use super::{grid, mesh};
 
 /// What one access costs at each address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +16,8 @@ pub enum Price {
     },
     /// By the tile and the cell that the address stands for.
     Grid(grid::Measure),
+    /// A part of what an access of a tiled program costs.
+    Mesh(mesh::Measure),
 }
 
 /// Exact for every address. Below 2^52 the rounded square root of an integer never reaches the next whole number.
@@ -54,6 +56,7 @@ impl Price {
                 (least.max(scale * radius), radius * radius)
             }
             Price::Grid(measure) => grid::band(measure, address),
+            Price::Mesh(measure) => measure.band(address),
         }
     }
 
@@ -61,6 +64,7 @@ impl Price {
     pub fn extremes(self, first: u64, last: u64) -> (u64, u64) {
         match self {
             Price::Grid(measure) => grid::extremes(measure, first, last),
+            Price::Mesh(measure) => measure.extremes(first, last),
             Price::Free | Price::Root { .. } => (self.at(first), self.at(last)),
         }
     }
@@ -93,6 +97,7 @@ impl Price {
                 least * flat + scale * (root_sum(top) - root_sum(flat))
             }
             Price::Grid(measure) => grid::sum_to(measure, top),
+            Price::Mesh(measure) => measure.sum_to(top),
         }
     }
 
@@ -102,6 +107,7 @@ impl Price {
             Price::Free => 1,
             Price::Root { .. } => 1 + ceil_sqrt(high) - ceil_sqrt(low),
             Price::Grid(measure) => 1 + (high - low) / grid::band_width(measure),
+            Price::Mesh(measure) => 1 + (high - low) / measure.band_width(),
         }
     }
 }

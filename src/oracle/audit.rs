@@ -42,7 +42,7 @@ impl Watch for Audit<'_> {
         }
     }
 
-    fn declare(&mut self, id: BufferId) -> Result<()> {
+    fn declare(&mut self, id: BufferId, _: &[i64]) -> Result<()> {
         let new = self.program.buffer(id);
         if new.words.value() > 0 {
             if let Some(old) = self.live_in(new.cells()) {

@@ -66,6 +66,10 @@ impl Bill {
                     self.long_sum(operand);
                 }
             }
+            Node::On(on) => {
+                self.holder(&on.tile[0]);
+                self.long_sum(&on.tile[1]);
+            }
             Node::Block(_) | Node::Declare(_) | Node::Claim(_) => {}
         }
     }

@@ -3,9 +3,11 @@
 use super::Report;
 use super::totals::{CostKeys, Totals};
 use crate::formats::loops;
-use crate::formats::trace::write_trace;
+use crate::formats::subject::Subject;
+use crate::formats::trace::{write_tile_trace, write_trace};
 use crate::judge::Entry;
 use crate::machine::Model;
+use crate::steps::Stream;
 use crate::support::count::Count;
 use crate::support::limits;
 use crate::support::writing::{write_atomically, write_failure};
@@ -68,6 +70,11 @@ impl TraceReport {
             rewrites: Vec::new(),
             energies: None,
         };
+        if subject.is_tiled() {
+            limits::allow_timing(&counts.all_accesses())?;
+            report.trace = destination.write(|out| write_tiled(subject, out, progress))?;
+            return Ok(report);
+        }
         let task = entry.task().filter(|_| !verbatim);
         match task.map(|task| rewritten_trace(task, subject, &counts)).transpose()?.flatten() {
             Some(export) => {
@@ -104,14 +111,14 @@ impl Report for TraceReport {
 impl LoopsReport {
     pub fn make(entry: &Entry, mut destination: Destination) -> Result<LoopsReport> {
         destination.spare(entry)?;
-        let export = loops::export(&*entry.subject.program()?)?;
+        let export = loops::export_subject(&entry.subject)?;
         let own = crate::cost::score::score(&entry.subject, Model::Grid)?;
         destination.write(|out| put(out, &export.text))?;
         Ok(LoopsReport {
             export: Totals::new(&export.score),
             rewrites: export.rewrites.iter().map(|rewrite| rewrite.description()).collect(),
             file: destination.file(),
-            own: CostKeys::new(&own.cost(), own.model),
+            own: CostKeys::of_score(&own),
         })
     }
 }
@@ -153,6 +160,16 @@ impl Destination<'_> {
             }
         }
         Ok(None)
+    }
+}
+
+/// A tile trace is its own expansion.
+fn write_tiled(subject: &Subject, out: &mut dyn Write, progress: &Progress) -> Result<()> {
+    match subject {
+        Subject::Program(program) => {
+            write_tile_trace(program, program.mesh.as_ref().expect("it is tiled"), out, progress)
+        }
+        Subject::Trace(trace) => put(out, trace.sources().entry_text()),
     }
 }
 

@@ -2,8 +2,7 @@
 
 use super::table::table;
 use super::totals::{CostKeys, share};
-use crate::cost::score::{Part, Region};
-use crate::machine::Model;
+use crate::cost::score::{LineTime, Part, Region, Score};
 use crate::support::count::Count;
 use crate::support::escape;
 use crate::support::figures::grouped;
@@ -14,7 +13,8 @@ use std::iter::once;
 /// It is serialised one part at a time, since there may be a million.
 pub struct Parts {
     pub parts: Vec<Part>,
-    pub model: Model,
+    /// That they sum to.
+    pub whole: Score,
 }
 
 #[derive(Serialize)]
@@ -55,13 +55,13 @@ impl Parts {
             last_address: Count::of(region.addresses.high),
             reads: Count(region.reads.clone()),
             writes: Count(region.writes.clone()),
-            cost: CostKeys::new(&region.cost, self.model),
+            cost: CostKeys::of_part(&region.cost, &self.whole),
         };
         PartKeys {
             name: &part.name,
             file: part.place.as_ref().map(|(file, _)| file.as_str()),
             line: part.place.as_ref().map(|(_, line)| *line),
-            cost: CostKeys::new(&part.cost, self.model),
+            cost: CostKeys::of_part(&part.cost, &self.whole),
             instructions: Count(part.instructions.clone()),
             reads: Count(part.regions.iter().map(|region| &region.reads).sum()),
             writes: Count(part.regions.iter().map(|region| &region.writes).sum()),
@@ -99,9 +99,45 @@ fn accesses(Region { reads, writes, addresses, .. }: &Region) -> [String; 3] {
 }
 
 fn title(part: &Part) -> String {
-    let place = part.place.as_ref().map(|(file, line)| {
+    titled(part.place.as_ref(), &part.name)
+}
+
+fn titled(place: Option<&(String, usize)>, name: &str) -> String {
+    let place = place.map(|(file, line)| {
         let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
         format!("{name}:{line}  ")
     });
-    escape::line(&(place.unwrap_or_default() + &part.name))
+    escape::line(&(place.unwrap_or_default() + name))
+}
+
+/// What one line adds to the time of a tiled program.
+#[derive(Serialize)]
+pub struct LineKeys {
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    pub work: Count,
+    pub waiting: Count,
+}
+
+impl From<LineTime> for LineKeys {
+    fn from(LineTime { name, place: (file, line), work, waiting }: LineTime) -> LineKeys {
+        LineKeys { name, file, line, work: Count(work), waiting: Count(waiting) }
+    }
+}
+
+pub fn time_text(lines: &[LineKeys]) -> String {
+    let work: IBig = lines.iter().map(|line| &line.work.0).sum();
+    let waiting: IBig = lines.iter().map(|line| &line.waiting.0).sum();
+    let whole = &work + &waiting;
+    let row = |work: &IBig, waiting: &IBig, name: String| {
+        let cycles = work + waiting;
+        [grouped(&cycles), share(&cycles, &whole), grouped(work), grouped(waiting), name]
+    };
+    let of_line =
+        |own: &LineKeys| row(&own.work.0, &own.waiting.0, titled(Some(&(own.file.clone(), own.line)), &own.name));
+    let heading =
+        ["cycles", "share", "work", "waiting", "(of the last iteration to end in each `par`)"].map(String::from);
+    let foot = row(&work, &waiting, "total".to_owned());
+    table(">>>><", once(heading).chain(lines.iter().map(of_line)).chain([foot]))
 }

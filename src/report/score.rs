@@ -3,11 +3,11 @@
 use super::Report;
 use super::gap::{self, Octave};
 use super::parameters::Parameters;
-use super::parts::Parts;
+use super::parts::{LineKeys, Parts, time_text};
 use super::table::facts;
 use super::totals::Totals;
 use crate::cost::floor::{FloorKeys, NoFloor};
-use crate::cost::score::{By, breakdown};
+use crate::cost::score::{By, breakdown, time_by_line};
 use crate::judge::Entry;
 use crate::machine::Model;
 use crate::report::plot;
@@ -22,7 +22,7 @@ pub struct ScoreRequest {
     pub model: Option<Model>,
     pub by: Option<By>,
     pub gap: bool,
-    /// For the picture of memory.
+    /// For the picture of memory, or of the mesh.
     pub plot: Option<PathBuf>,
 }
 
@@ -37,6 +37,8 @@ pub struct ScoreReport {
     pub parameters: Parameters,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parts: Option<Parts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_by_line: Option<Vec<LineKeys>>,
     #[serde(skip)]
     pub file: PathBuf,
 }
@@ -51,10 +53,14 @@ impl ScoreReport {
         let (score, parts) = match request.by {
             Some(by) => {
                 let (score, parts) = breakdown(subject, model, by)?;
-                (score, Some(Parts { parts, model }))
+                (score.clone(), Some(Parts { parts, whole: score }))
             }
             None => (crate::cost::score::score(subject, model)?, None),
         };
+        let mut lines = None;
+        if request.by == Some(By::Line) && score.tiled.is_some() && score.time().is_some() {
+            lines = Some(time_by_line(subject)?.into_iter().map(LineKeys::from).collect());
+        }
         let floor = entry.floor(&score);
         let mut gap = None;
         if request.gap {
@@ -67,7 +73,8 @@ impl ScoreReport {
             writing::write_text(path, &plot::memory(&title, subject, model)?)?;
         }
         let floor = FloorKeys::new(&floor, &score.energy());
-        Ok(ScoreReport { totals: Totals::new(&score), floor, gap, parameters, parts, file: entry.file().into() })
+        let totals = Totals::new(&score);
+        Ok(ScoreReport { totals, floor, gap, parameters, parts, time_by_line: lines, file: entry.file().into() })
     }
 }
 
@@ -77,7 +84,8 @@ impl Report for ScoreReport {
         rows.extend(self.totals.rows());
         rows.push(("floor", self.floor.description.clone()));
         let parts = self.parts.as_ref().map(|parts| parts.text(&self.totals.cost.energy.0));
-        let tables = [Some(facts(rows)), parts, self.gap.as_deref().map(gap::text)];
+        let tables =
+            [Some(facts(rows)), parts, self.time_by_line.as_deref().map(time_text), self.gap.as_deref().map(gap::text)];
         tables.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
 }

@@ -54,14 +54,28 @@ pub struct GridKeys {
     pub peak_bytes: Count,
     pub tiles: Count,
     pub processors: Count,
+    pub tiled: bool,
+    /// Why a tiled program has no time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub no_time: Option<String>,
 }
 
 impl CostKeys {
-    pub fn new(cost: &Cost, model: Model) -> CostKeys {
+    /// Of a whole run.
+    pub fn of_score(score: &Score) -> CostKeys {
+        CostKeys::new(score.energy(), score.time(), score.model)
+    }
+
+    /// Of a part of that score. Where parts overlap in time, they have none.
+    pub fn of_part(cost: &Cost, whole: &Score) -> CostKeys {
+        CostKeys::new(cost.energy.clone(), whole.tiled.is_none().then(|| cost.time.clone()), whole.model)
+    }
+
+    fn new(energy: IBig, time: Option<IBig>, model: Model) -> CostKeys {
         CostKeys {
-            energy: Count(cost.energy.clone()),
-            cycles: model.counts_cycles().then(|| Count(cost.time.clone())),
-            time_fs: model.femtoseconds().map(|unit| Count(&cost.time * unit)),
+            energy: Count(energy),
+            cycles: time.clone().filter(|_| model.counts_cycles()).map(Count),
+            time_fs: time.zip(model.femtoseconds()).map(|(time, unit)| Count(time * unit)),
         }
     }
 }
@@ -72,7 +86,7 @@ impl Totals {
         let opcodes = Op::OPCODES.iter().map(|op| (op.name(), counts.of(*op)));
         let opcodes = opcodes.chain([("skip", &counts.skipped_words), ("mode", &counts.selections)]);
         let used = opcodes.filter(|(_, count)| !count.is_zero());
-        let component = |cost, count| Component { cost: CostKeys::new(cost, *model), count: Count(count) };
+        let component = |cost, count| Component { cost: CostKeys::of_part(cost, score), count: Count(count) };
         let mut components = IndexMap::new();
         for (access, traffic) in Access::ALL.into_iter().zip(&score.accesses) {
             components.insert(access.name(), component(&traffic.cost, traffic.count.clone()));
@@ -83,7 +97,7 @@ impl Totals {
         }
         Totals {
             model: *model,
-            cost: CostKeys::new(&score.cost(), *model),
+            cost: CostKeys::of_score(score),
             instructions: Count(score.instructions()),
             fetch: Count(score.fetch.clone()),
             energy_with_fetch: Count(score.energy() + &score.fetch),
@@ -98,6 +112,8 @@ impl Totals {
                 peak_bytes: Count::of(used.peak_bytes),
                 tiles: Count::of(used.tiles),
                 processors: Count::of(used.processors),
+                tiled: score.tiled.is_some(),
+                no_time: score.tiled.as_ref().and_then(|tiled| tiled.cycles.clone().err()),
             }),
         }
     }
@@ -105,15 +121,20 @@ impl Totals {
     /// Names and values, for a table.
     pub fn rows(&self) -> Vec<(&'static str, String)> {
         let energy = &self.cost.energy;
-        let unit = self.cost.time_fs.as_ref().map_or(String::new(), |_| format!(" fJ = {} mJ", millis(&energy.0)));
+        let unit = self.model.femtoseconds().map_or(String::new(), |_| format!(" fJ = {} mJ", millis(&energy.0)));
         let worst = if self.worst_case { ", in the worst case over its modes" } else { "" };
         let mut rows = vec![("machine", self.model.name().to_owned()), ("energy", format!("{energy}{unit}{worst}"))];
-        if let Some(Count(time)) = &self.cost.time_fs {
+        if self.model.femtoseconds().is_some() {
             for (name, Component { cost, .. }) in &self.components {
                 if !cost.energy.0.is_zero() {
                     rows.push(("", format!("{:>6} {name}: {}", share(&cost.energy.0, &energy.0), cost.energy)));
                 }
             }
+        }
+        if let Some(why) = self.grid.as_ref().and_then(|grid| grid.no_time.as_ref()) {
+            rows.push(("time", format!("none: {why}")));
+        }
+        if let Some(Count(time)) = &self.cost.time_fs {
             let count = match &self.cost.cycles {
                 Some(cycles) => format!("{cycles} cycles"),
                 None => format!("{}.{} ps", grouped(time / 1000), time / 100 % 10u8),
@@ -123,7 +144,7 @@ impl Totals {
         rows.push(("fetch", format!("{}, with which the energy is {}", self.fetch, self.energy_with_fetch)));
         rows.push(("instructions", self.instructions.to_string()));
         rows.push(("top address", self.top_address.to_string()));
-        if let Some(GridKeys { hops, peak_bytes, tiles, processors }) = &self.grid {
+        if let Some(GridKeys { hops, peak_bytes, tiles, processors, .. }) = &self.grid {
             let figures = [("hops", hops), ("peak bytes", peak_bytes), ("tiles", tiles), ("processors", processors)];
             rows.extend(figures.map(|(name, count)| (name, count.to_string())));
         }

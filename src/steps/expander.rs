@@ -2,7 +2,7 @@
 
 use super::{Observer, Step};
 use rung_lang::limits::deeper;
-use rung_lang::program::{BufferId, Call, Claim, Constant, Instruction, Loop, LoopKind, Node, Place, Root};
+use rung_lang::program::{BufferId, Call, Claim, Constant, Instruction, Loop, LoopKind, Node, On, Place, ProcId, Root};
 use rung_lang::{Checked, Op, Program, Result};
 
 /// Expands a program, in memory that does not grow with its length.
@@ -25,6 +25,17 @@ pub struct Address {
     pub buffer: Option<BufferId>,
 }
 
+/// A stretch of a run that matters to a tiled program.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// With the values of the variables.
+    On(&'a On, &'a [i64]),
+    Call(ProcId),
+    Par,
+    /// Of a `par`.
+    Iteration,
+}
+
 /// Sees what the static checks are about, which a stream of steps no longer shows. By default it accepts all.
 pub trait Watch {
     /// How many buffers are live, so that a block can end the lives that it began.
@@ -34,7 +45,19 @@ pub trait Watch {
 
     fn end_lives(&mut self, _kept: usize) {}
 
-    fn declare(&mut self, _buffer: BufferId) -> Result<()> {
+    fn declare(&mut self, _buffer: BufferId, _values: &[i64]) -> Result<()> {
+        Ok(())
+    }
+
+    fn enter(&mut self, _scope: Scope) {}
+
+    /// The scope that was entered last ends.
+    fn leave(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The instruction whose reads and write it has just seen.
+    fn step(&mut self, _step: &Step) -> Result<()> {
         Ok(())
     }
 
@@ -74,21 +97,30 @@ struct Activation {
 impl<W: Watch> Expander<'_, W> {
     fn block<O: Observer + ?Sized>(&mut self, nodes: &[Node], call: &mut Activation, observer: &mut O) -> Result<()> {
         let live = self.watch.live_buffers();
+        let mut has_moved = false;
         for node in nodes {
             let done = match node {
                 Node::Instruction(instruction) => self.instruction(instruction, call, observer),
+                Node::On(on) => {
+                    self.watch.enter(Scope::On(on, &call.values));
+                    has_moved = true;
+                    Ok(())
+                }
                 _ => self.control(node, call, observer),
             };
             done.map_err(|error| error.at(node.span().unwrap_or_default()))?;
         }
         self.watch.end_lives(live);
-        Ok(())
+        if has_moved { self.watch.leave() } else { Ok(()) }
     }
 
     fn control<O: Observer + ?Sized>(&mut self, node: &Node, call: &mut Activation, observer: &mut O) -> Result<()> {
         match node {
-            Node::Instruction(_) => unreachable!("`block` handles instructions"),
+            Node::Instruction(_) | Node::On(_) => unreachable!("`block` handles these"),
             Node::Skip { words, span } => observer.skip(words.evaluate(&call.values) as u64, *span),
+            Node::Loop(repeat) if repeat.is_parallel => {
+                self.within(Scope::Par, |this| this.repeat(repeat, call, observer))
+            }
             Node::Loop(repeat) => self.repeat(repeat, call, observer),
             Node::If { test, then, otherwise, .. } => {
                 let arm = if test.holds(&call.values) { then } else { otherwise };
@@ -104,7 +136,7 @@ impl<W: Watch> Expander<'_, W> {
             }
             Node::Call(inner) => self.call(inner, call, observer),
             Node::Block(body) => self.block(body, call, observer),
-            Node::Declare(id) => self.watch.declare(*id),
+            Node::Declare(id) => self.watch.declare(*id, &call.values),
             Node::Let { var, value, .. } => {
                 call.values[var.index()] = value.evaluate(&call.values);
                 Ok(())
@@ -117,7 +149,11 @@ impl<W: Watch> Expander<'_, W> {
         for count in 0..repeat.trips.evaluate(&call.values) {
             call.values[repeat.counter.index()] = count;
             observer.jump(!matches!(repeat.kind, LoopKind::Rows))?;
-            self.block(&repeat.body, call, observer).map_err(|error| match &repeat.kind {
+            let done = match repeat.is_parallel {
+                true => self.within(Scope::Iteration, |this| this.block(&repeat.body, call, observer)),
+                false => self.block(&repeat.body, call, observer),
+            };
+            done.map_err(|error| match &repeat.kind {
                 LoopKind::Written(index) => error.when(&index.0, index.1.evaluate(&call.values)),
                 _ => error,
             })?;
@@ -133,7 +169,14 @@ impl<W: Watch> Expander<'_, W> {
         values.resize(callee.ranges.len(), 0);
         let views = call.views.iter().map(|view| self.address(view, caller)).collect();
         let mut inner = Activation { values, views };
-        deeper(|| self.block(&callee.body, &mut inner, observer)).map_err(|error| error.called_from(call.span))
+        let body = |this: &mut Self| deeper(|| this.block(&callee.body, &mut inner, observer));
+        self.within(Scope::Call(call.callee), body).map_err(|error| error.called_from(call.span))
+    }
+
+    fn within(&mut self, scope: Scope, inside: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.watch.enter(scope);
+        inside(self)?;
+        self.watch.leave()
     }
 
     #[inline]
@@ -166,6 +209,7 @@ impl<W: Watch> Expander<'_, W> {
             self.watch.constant(constant, &call.values)?;
             step.cell = constant.evaluate(self.program, &call.values);
         }
+        self.watch.step(&step)?;
         observer.step(&step)
     }
 }

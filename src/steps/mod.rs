@@ -2,14 +2,18 @@
 
 mod addresses;
 mod expander;
+mod legality;
 mod step;
 mod stream;
 mod tally;
+mod timed;
 mod values;
 
 pub use addresses::AddressMap;
-pub use expander::{Address, Watch, expand, expand_watched};
+pub use expander::{Address, Scope, Watch, expand, expand_watched};
+pub use legality::{LAST_CYCLE, Legality, MeshTally};
 pub use step::{Observer, Preview, Step};
 pub use stream::{Polled, Shape, Stream};
 pub use tally::Tally;
+pub use timed::{TimedCell, TimedStep};
 pub use values::{execute, interpret};

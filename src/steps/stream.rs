@@ -16,6 +16,14 @@ pub trait Stream {
     /// Shows an observer every step in order.
     fn expand(&self, observer: &mut impl Observer) -> Result<()>;
 
+    /// Whether it runs on many processors of the grid.
+    fn is_tiled(&self) -> bool {
+        match self.shape() {
+            Shape::Program(program) => program.mesh.is_some(),
+            Shape::Trace(tally) => tally.mesh.is_some(),
+        }
+    }
+
     /// A trace is converted, unless it has more than so many lines.
     fn program_within(&self, lines: u64) -> Result<Cow<'_, Checked>>;
 }

@@ -1,6 +1,6 @@
 //! Counts every access, one at a time.
 
-use super::{AddressMap, Observer, Step};
+use super::{AddressMap, MeshTally, Observer, Step};
 use crate::machine::access::{Access, PORTS};
 use rung_lang::source::Span;
 use rung_lang::{Op, Result};
@@ -19,8 +19,10 @@ pub struct Tally {
     /// Words fetched from each port, and words sent to it.
     pub received: [u64; PORTS],
     pub delivered: [u64; PORTS],
-    input_port: usize,
-    output_port: usize,
+    /// Only for a cycle schedule on the grid's processors.
+    pub mesh: Option<Box<MeshTally>>,
+    pub(super) input_port: usize,
+    pub(super) output_port: usize,
 }
 
 impl Default for Tally {
@@ -35,6 +37,7 @@ impl Default for Tally {
             detours: 0,
             received: [0; PORTS],
             delivered: [0; PORTS],
+            mesh: None,
             input_port: 0,
             output_port: 0,
         }

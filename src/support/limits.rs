@@ -43,6 +43,12 @@ pub const SWEEP_VALUES: usize = 100_000;
 pub const CANDIDATES: u64 = 10_000_000;
 /// Nodes in an export to loop JSON.
 pub const EXPORT_ITEMS: usize = 3_000_000;
+/// Parts of the different patterns of traffic in a tiled program. Past this it has no time.
+pub const PATTERN_PARTS: usize = 30_000_000;
+/// Steps of simulating contention: 3 for an access, and 1 for each cycle that one waits. Past this it has no time.
+pub const SIMULATION_STEPS: u64 = 500_000_000;
+/// Accesses in a tile trace, and in a tiled program that is expanded.
+pub const TIMED_ACCESSES: u64 = 40_000_000;
 /// Steps of deriving one formula.
 pub const FORMULA_STEPS: u64 = 3_000_000;
 
@@ -57,6 +63,14 @@ pub fn allow_expansion(steps: &IBig) -> Result<()> {
 
 pub fn allow_in_memory(steps: &IBig) -> Result<()> {
     allow(steps, EXPANSION_IN_MEMORY, "write the trace to a file with `-o`")
+}
+
+pub fn allow_timing(accesses: &IBig) -> Result<()> {
+    if *accesses <= TIMED_ACCESSES.into() {
+        return Ok(());
+    }
+    let error = Cause::Limit.error(format!("a cycle schedule may list at most {TIMED_ACCESSES} accesses"));
+    Err(error.hint("`score` prices a tiled schedule of any length; to expand one, give smaller parameters with `-p`"))
 }
 
 fn allow(steps: &IBig, limit: u64, hint: &str) -> Result<()> {

@@ -116,7 +116,7 @@ impl<'a> Translator<'a> {
                     Some(value) => self.registers.fix(*var, value),
                     None => lets.push(self.define(*var, value)),
                 },
-                Node::Declare(_) | Node::Claim(_) => {}
+                Node::Declare(_) | Node::On(_) | Node::Claim(_) => {}
             }
         }
         for (command, function) in lets.into_iter().rev() {

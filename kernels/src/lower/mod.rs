@@ -216,7 +216,7 @@ impl Lowering<'_> {
                 }
                 bindings.values[var.index()] = value;
             }
-            Node::Claim(_) => {}
+            Node::On(_) | Node::Claim(_) => {}
         }
         Ok(())
     }

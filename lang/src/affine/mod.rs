@@ -4,6 +4,7 @@ mod coefficient;
 mod derived;
 mod index_test;
 mod interval;
+mod known;
 mod remainders;
 mod wrapping;
 
@@ -11,10 +12,11 @@ pub use coefficient::Coefficient;
 pub use derived::Derived;
 pub use index_test::Test;
 pub use interval::Interval;
+pub(crate) use known::Known;
 pub use wrapping::{Form, Wrapping};
 
 use crate::diagnostic::Result;
-use crate::number::overflow;
+use crate::number::{Function, overflow};
 use crate::traced::Int;
 use coefficient::Terms;
 use std::marker::PhantomData;
@@ -197,6 +199,21 @@ impl<C: Coefficient> Affine<C> {
             result.add_scaled(value(*var), &coefficient.get())?;
         }
         Ok(result)
+    }
+}
+
+impl Index {
+    /// The quotient, rounded down, if the divisor divides every factor. That it does becomes a
+    /// condition.
+    pub(crate) fn whole_quotient(&self, divisor: &Int) -> Result<Option<Index>> {
+        if self.terms().iter().any(|(_, factor)| factor.value() % divisor.value() != 0) {
+            return Ok(None);
+        }
+        let mut quotient = Index::of(self.constant.combine(Function::FloorDiv, divisor)?);
+        for (var, factor) in self.terms() {
+            quotient.add_term(*var, factor.combine(Function::Div, divisor)?)?;
+        }
+        Ok(Some(quotient))
     }
 }
 

@@ -78,6 +78,10 @@ impl Search<'_> {
                 }
                 Ok(())
             }
+            Node::Declare(id) => match &self.program.buffer(*id).home {
+                Some(home) => self.block(&home.nest, nest),
+                None => Ok(()),
+            },
             Node::Let { var, value, .. } => nest.define(*var, value),
             Node::Loop(repeat) => nest.enter_loop(repeat, |nest| {
                 self.block(&repeat.body, nest).map_err(|error| match &repeat.kind {

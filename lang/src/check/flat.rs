@@ -50,6 +50,7 @@ fn only_procedure(program: &Program) -> Result<&Proc> {
     require(takes_nothing && stands_alone, "be a top level")?;
     require(program.temporaries.is_empty(), "have no temporaries")?;
     require(program.tables.is_empty(), "have no tables")?;
+    require(program.mesh.is_none(), "not be tiled")?;
     Ok(main)
 }
 
@@ -72,6 +73,7 @@ fn verify_buffer(buffer: &Buffer, first_free: i64) -> Result<i64> {
     let address = buffer.address.value();
     let words = buffer.words.value();
     let is_a_row = words >= 0 && buffer.shape == [words] && buffer.placement == Placement::Packed;
+    require(buffer.home.is_none(), "not be tiled")?;
     require(is_a_row, "have packed buffers with one axis")?;
     require(address >= first_free, "have its buffers apart, ascending from address 1")?;
     let end = address.saturating_add(words);
@@ -126,6 +128,7 @@ impl Verifier<'_> {
 
     fn repeat(&mut self, repeat: &Loop) -> Result<()> {
         let trips = fixed_count(&repeat.trips)?;
+        require(!repeat.is_parallel, "have no `par`")?;
         let counter = repeat.counter.index();
         let is_unused = self.counters.get(counter) == Some(&Counter::Unused);
         require(is_unused, "give each loop a variable of its own")?;

@@ -4,17 +4,22 @@ mod cell_set;
 mod claims;
 pub mod flat;
 mod overlap;
+mod ports;
+mod races;
 mod straight_line;
 mod tape;
 mod written;
+
+pub(crate) use overlap::overlapping_pins;
 
 use crate::diagnostic::Result;
 use crate::program::Program;
 
 /// Accepts an elaborated program only if no run of it can leave its bounds, overlap its buffers or
-/// read an unwritten cell, and the arms of each mode use the tape alike.
+/// read an unwritten cell, and the arms of each mode use the tape alike. In a tiled program each
+/// word of a tape must pass its own port, and the iterations of a `par` must be independent.
 pub fn check(program: &Program) -> Result<()> {
-    run(&[claims::prove, overlap::forbid, written::prove, tape::compare_arms], program)
+    run(&[claims::prove, overlap::forbid, races::forbid, ports::follow, written::prove, tape::compare_arms], program)
 }
 
 /// The part of `check` that tables can change: no entry without a value may be reached.

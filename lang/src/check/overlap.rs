@@ -78,17 +78,21 @@ impl<'a> Pins<'a> {
             return Ok(None);
         }
         if let Some(other) = self.live_in((low, high)) {
-            let line = self.program.sources.locate(other.span).line;
-            let address = low.max(other.cells().low);
-            let pair = format!("`{}` overlaps `{}`", buffer.name, other.name);
-            let message = format!("{pair} (line {line}) at address {address}");
-            let hint = "move one pin, or end the first buffer's life with a block `{ }`; an input lives from the start";
-            return Err(Cause::Overlap.error(message).at(buffer.span).hint(hint));
+            return Err(overlapping_pins(self.program, buffer, other));
         }
         self.live.insert(low, buffer);
         pinned.insert((low, high));
         Ok(Some(low))
     }
+}
+
+/// `later` is declared while `earlier` lives.
+pub fn overlapping_pins(program: &Program, later: &Buffer, earlier: &Buffer) -> Diagnostic {
+    let line = program.sources.locate(earlier.span).line;
+    let address = later.cells().low.max(earlier.cells().low);
+    let message = format!("`{}` overlaps `{}` (line {line}) at address {address}", later.name, earlier.name);
+    let hint = "move one pin, or end the first buffer's life with a block `{ }`; an input lives from the start";
+    Cause::Overlap.error(message).at(later.span).hint(hint)
 }
 
 struct InputView {

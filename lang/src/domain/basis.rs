@@ -53,6 +53,19 @@ impl Domain {
         Ok(Some(Rebase { var, old, range: Interval { low: 0, high: width.max(-1) as i64 } }))
     }
 
+    /// One step of Euclid's algorithm on the factors of an equality, none of which is 1 yet.
+    pub fn shrink_equality(&self) -> Result<Option<Rebase>> {
+        let Some((form, _)) = self.slabs().find(|(_, width)| *width == 0) else { return Ok(None) };
+        let &(var, least) = form.terms().iter().min_by_key(|(_, factor)| factor.abs()).expect("it has a term");
+        let mut shift = Linear::default();
+        for &(other, factor) in form.terms().iter().filter(|(other, _)| *other != var) {
+            shift.add_term(other, factor / least)?;
+        }
+        let range = Linear::var(var).plus(&shift)?.range(|var| self.range(var))?;
+        let old = Linear::var(var).minus(&shift)?;
+        Ok(shift.as_constant().is_none().then_some(Rebase { var, old, range }))
+    }
+
     /// Where `value` uses a quotient, gives the remainder a new dimension, which an equality fixes,
     /// and uses that instead. Returns whether it found one.
     pub fn name_remainder(&mut self, movable: impl Fn(Var) -> bool) -> Result<bool> {

@@ -43,7 +43,7 @@ impl Domain {
             }
             let has_unit = |form: &Linear| form.terms().iter().any(|(_, factor)| factor.abs() == 1);
             let has_equality = self.slabs().any(|(form, width)| width == 0 && has_unit(form));
-            let change = if has_equality { self.across_slab(|_| true)? } else { None };
+            let change = if has_equality { self.across_slab(|_| true)? } else { self.shrink_equality()? };
             match change {
                 Some(change) => self.rebase(&change)?,
                 None => self.eliminate(self.easiest())?,

@@ -5,7 +5,8 @@ use super::branches::branches;
 use crate::affine::{Derived, Index, Interval, Linear, Test, Var};
 use crate::diagnostic::Result;
 use crate::limits;
-use crate::program::{Call, Loop, Node, Place, Proc, Root};
+use crate::mesh::Plan;
+use crate::program::{Call, Loop, Place, Proc, Root};
 use crate::traced::Int;
 
 /// Dimensions are only added on the way in and removed on the way out, so outer ones keep their
@@ -35,6 +36,11 @@ impl Nest {
     /// For any call that the program might make.
     pub fn of_any_call(proc: &Proc) -> Nest {
         Nest::new(proc, proc.ranges[..proc.scalars.len()].iter().copied())
+    }
+
+    /// At the start of a tiled program's plan.
+    pub fn of_plan(plan: &Plan) -> Nest {
+        Nest { domain: Domain::default(), values: vec![Linear::default(); plan.variables.len()], views: None }
     }
 
     #[inline]
@@ -122,30 +128,41 @@ impl Nest {
 
     /// Calls `inside` in the body of a loop, unless it plainly never runs.
     pub fn enter_loop(&mut self, repeat: &Loop, inside: impl FnOnce(&mut Nest) -> Result<()>) -> Result<()> {
-        self.enter_loop_from(repeat, Linear::default(), inside)
+        self.enter_count(repeat.counter, &repeat.trips, inside)
+    }
+
+    /// The same for a loop given by its parts. Its counter is the last dimension inside.
+    pub fn enter_count(
+        &mut self,
+        counter: Var,
+        trips: &Index,
+        inside: impl FnOnce(&mut Nest) -> Result<()>,
+    ) -> Result<()> {
+        self.enter_count_from(counter, trips, Linear::default(), inside)
     }
 
     /// The same with a dimension that counts from `origin`.
-    pub fn enter_loop_from(
+    pub fn enter_count_from(
         &mut self,
-        repeat: &Loop,
+        counter: Var,
+        trips: &Index,
         origin: Linear,
         inside: impl FnOnce(&mut Nest) -> Result<()>,
     ) -> Result<()> {
         self.scoped(|nest| {
-            let trips = nest.value(&repeat.trips)?;
+            let trips = nest.value(trips)?;
             let Some(count) = nest.add_counter_from(trips, origin)? else { return Ok(()) };
-            nest.values[repeat.counter.index()] = count;
+            nest.values[counter.index()] = count;
             inside(nest)
         })
     }
 
     /// Calls `inside` for each convex case of each arm of an index test.
-    pub fn enter_arms<'a>(
+    pub fn enter_arms<'a, T>(
         &mut self,
         test: &Test,
-        arms: [&'a [Node]; 2],
-        mut inside: impl FnMut(&mut Nest, &'a [Node]) -> Result<()>,
+        arms: [&'a [T]; 2],
+        mut inside: impl FnMut(&mut Nest, &'a [T]) -> Result<()>,
     ) -> Result<()> {
         let wanted = arms.map(|arm| !arm.is_empty());
         for (case, holds) in branches(&self.domain, test, wanted, &|index| self.value(index))? {

@@ -110,7 +110,8 @@ impl Elaborator<'_> {
         for (depth, (axis, &counter)) in axes.iter().zip(&counters).rev().enumerate() {
             let kind = if fetched && depth == 0 { LoopKind::Elements } else { LoopKind::Rows };
             let body = self.nodes_from(start);
-            self.emit(Node::Loop(Loop { counter, trips: axis.length.clone(), kind, body, span }))?;
+            let trips = axis.length.clone();
+            self.emit(Node::Loop(Loop { counter, trips, kind, is_parallel: false, body, span }))?;
         }
         Ok(())
     }
@@ -143,7 +144,7 @@ impl Elaborator<'_> {
                 (Op::Set, Vec::new(), Some(constant.into()))
             }
         };
-        let temporary = || Place { root: Root::Temporary(free), offset: Index::default() };
+        let temporary = || Place::new(Root::Temporary(free), Index::default());
         let target = target.unwrap_or_else(temporary);
         operands.reserve_exact(1);
         operands.push(target.clone());
@@ -156,7 +157,7 @@ impl Element<'_> {
     fn cell(&self, view: &View) -> Result<Place> {
         let mut place = view.first.clone();
         for (axis, counter) in view.axes.iter().zip(self.counters) {
-            place.offset.add_term(*counter, axis.stride.clone())?;
+            place.advance(&Index::var(*counter), axis)?;
         }
         Ok(place)
     }

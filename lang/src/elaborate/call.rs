@@ -36,7 +36,7 @@ pub struct Copy {
     /// `None` while its first layout is being elaborated.
     original: Option<ProcId>,
     tables: Vec<TableId>,
-    /// By strides, each with the numbers that it was elaborated at.
+    /// By strides and named axes, each with the numbers that it was elaborated at.
     layouts: FxHashMap<Vec<i64>, (ProcId, Vec<Scalar>)>,
 }
 
@@ -52,6 +52,8 @@ struct Signature {
     scalar_names: Vec<Name>,
     /// What the caller passes for each scalar.
     scalars: Vec<Index>,
+    /// For each axis of each view.
+    alongs: Vec<Option<Box<Along>>>,
 }
 
 /// A procedure's key, tables and variables take about as much memory as this many nodes.
@@ -77,7 +79,14 @@ impl<'a> Elaborator<'a> {
         let mut strides: Vec<Int> = axes.map(effective_stride).collect();
         signature.numbers.extend(strides.iter().map(Int::scalar));
         let key = Key(procedure.name.span, std::mem::take(&mut signature.parts));
-        let layout: Vec<i64> = strides.iter().map(Int::value).collect();
+        let mut layout: Vec<i64> = strides.iter().map(Int::value).collect();
+        for (position, axis) in (0..).zip(views.iter().flat_map(|view| &view.axes)) {
+            let along = effective_along(axis);
+            if let Some(along) = &along {
+                layout.extend([position, along.named_axis as i64, along.step.pin()]);
+            }
+            signature.alongs.push(along);
+        }
         let statics = if self.owners.is_some() { signature.numbers.clone() } else { Vec::new() };
         let callee = match self.copies.get(&key).and_then(|copy| copy.layouts.get(&layout)) {
             Some((callee, numbers)) => {
@@ -247,12 +256,12 @@ impl<'a> Elaborator<'a> {
             self.scope.bind(*name, value.clone())?;
         }
         let mut arguments = Vec::new();
-        let mut strides = strides.iter().cloned();
+        let mut strides = strides.iter().cloned().zip(signature.alongs.iter().cloned());
         for formal in &procedure.formals {
             let Formal::View(name, shape) = formal else { continue };
             let mut axes = Vec::new();
-            for (size, stride) in shape.iter().zip(&mut strides) {
-                axes.push(Axis { length: self.affine(size)?, stride });
+            for (size, (stride, along)) in shape.iter().zip(&mut strides) {
+                axes.push(Axis { length: self.affine(size)?, stride, along });
                 if !self.proc.nodes.is_empty() {
                     let message = "a size in a heading must be affine in the other sizes";
                     let error = Cause::NotAffine.error(message).at(size.span);
@@ -260,7 +269,7 @@ impl<'a> Elaborator<'a> {
                 }
             }
             let root = Root::Argument(arguments.len() as u32);
-            let first = Place { root, offset: Index::default() };
+            let first = Place::new(root, Index::default());
             let view = View { first, axes: axes.iter().cloned().collect() };
             self.scope.bind(*name, Value::View(view.into()))?;
             arguments.push(Argument { name: self.scope.name(*name).clone(), axes });
@@ -269,12 +278,17 @@ impl<'a> Elaborator<'a> {
     }
 }
 
-/// The stride of an axis with one cell moves no address, so it must not set layouts apart.
+/// An axis with one cell moves no address, so it must not set layouts apart.
+fn is_idle(axis: &Axis) -> bool {
+    axis.length.as_constant().is_some_and(|length| !length.is_traced() && length.value() <= 1)
+}
+
 fn effective_stride(axis: &Axis) -> Int {
-    match axis.length.as_constant() {
-        Some(length) if !length.is_traced() && length.is(Predicate::Le, &1.into()) => Int::from(0),
-        _ => axis.stride.clone(),
-    }
+    if is_idle(axis) { Int::from(0) } else { axis.stride.clone() }
+}
+
+fn effective_along(axis: &Axis) -> Option<Box<Along>> {
+    if is_idle(axis) { None } else { axis.along.clone() }
 }
 
 impl Signature {

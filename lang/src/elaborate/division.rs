@@ -4,7 +4,6 @@ use super::Elaborator;
 use crate::affine::Index;
 use crate::diagnostic::Result;
 use crate::limits;
-use crate::number::Function;
 use crate::source::Span;
 use crate::traced::Int;
 use crate::word::Predicate;
@@ -18,12 +17,9 @@ impl Elaborator<'_> {
             return self.floor_quotient(&dividend.scaled(&minus_one)?, &divisor.times(&minus_one)?, span);
         }
         // As in `tile // t` where `tile` steps by `t`. A parameter that is 1 divides by chance alone.
-        let is_multiple = |(_, factor): &(_, Int)| factor.value() % divisor.value() == 0;
-        if divisor.value() > 1 && dividend.terms().iter().all(is_multiple) {
-            let mut quotient = Index::of(dividend.constant.combine(Function::FloorDiv, divisor)?);
-            for (var, factor) in dividend.terms() {
-                quotient.add_term(*var, factor.combine(Function::Div, divisor)?)?;
-            }
+        if divisor.value() > 1
+            && let Some(quotient) = dividend.whole_quotient(divisor)?
+        {
             return Ok(quotient);
         }
         let quotient = self.quotient(dividend.clone(), divisor, span)?;

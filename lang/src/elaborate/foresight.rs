@@ -31,8 +31,8 @@ impl Elaborator<'_> {
                 hidden.insert(mem.name.symbol);
                 0
             }
-            StatementKind::Block(block) => self.steps_of_block(block, hidden),
-            StatementKind::For(repeat) => self.steps_of_body(repeat, hidden),
+            StatementKind::Block(block) | StatementKind::On(_, block) => self.steps_of_block(block, hidden),
+            StatementKind::For(repeat) | StatementKind::Par(repeat, _) => self.steps_of_body(repeat, hidden),
             StatementKind::Unroll(repeat) => match self.known_count(&repeat.range, hidden) {
                 None | Some(0) => 0,
                 Some(copies) => {

@@ -4,7 +4,7 @@
 use crate::affine::{Index, Test};
 use crate::diagnostic::{Cause, Diagnostic, Result};
 use crate::limits;
-use crate::program::{Constant, Instruction, LoopKind, Node, Ramp};
+use crate::program::{Constant, Instruction, LoopKind, Node, Place, Ramp};
 
 #[derive(Clone, Default)]
 pub struct Meter {
@@ -63,7 +63,7 @@ pub fn term_bytes(index: &Index) -> usize {
 }
 
 fn bytes_outside(node: &Node) -> usize {
-    let offsets: usize = node.places().iter().map(|place| term_bytes(&place.offset)).sum();
+    let offsets: usize = node.places().iter().map(place_bytes).sum();
     let others = match node {
         Node::Instruction(Instruction { constant, .. }) => constant.as_deref().map_or(0, constant_bytes),
         Node::Skip { words, .. } => term_bytes(words),
@@ -90,6 +90,7 @@ fn bytes_outside(node: &Node) -> usize {
             let terms: usize = value.operands().map(term_bytes).sum();
             size_of_val(&**value) + terms
         }
+        Node::On(on) => size_of_val(&**on) + on.tile.iter().map(term_bytes).sum::<usize>(),
         Node::Claim(claim) => {
             let forms = [&claim.value, &claim.low].into_iter().chain(&claim.high);
             let terms: usize = forms.map(term_bytes).sum();
@@ -98,6 +99,11 @@ fn bytes_outside(node: &Node) -> usize {
         Node::Block(_) | Node::Declare(_) => 0,
     };
     size_of_val(node.places()) + offsets + others
+}
+
+fn place_bytes(place: &Place) -> usize {
+    let forms = place.across.iter().flat_map(|across| across.steps.iter().chain([&across.offset]));
+    term_bytes(&place.offset) + forms.map(|form| size_of::<Index>() + term_bytes(form)).sum::<usize>()
 }
 
 fn constant_bytes(constant: &Constant) -> usize {

@@ -16,12 +16,13 @@ mod parameters;
 mod scope;
 mod statement;
 mod table;
+mod tiles;
 mod value;
 mod view;
 
 pub use parameters::parameters;
 
-use crate::affine::{Derived, Index, Var};
+use crate::affine::{Derived, Index, Known, Var};
 use crate::diagnostic::{Cause, Result};
 use crate::number::Function;
 use crate::program::*;
@@ -30,7 +31,7 @@ use crate::source::{Sources, Span};
 use crate::syntax::Identifier;
 use crate::traced::Int;
 use crate::word::{Predicate, Word};
-use crate::{limits, placement, ranges};
+use crate::{limits, mesh, placement, ranges};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -42,7 +43,7 @@ pub struct Settings {
     /// Parameters in terms of which static values keep their expressions.
     pub traced: Vec<String>,
     /// Gives symbols to procedures and unrolled copies, so that a formula can sum over them. Such a
-    /// program is for that alone.
+    /// program is for that alone, and must not be tiled.
     pub levels: bool,
 }
 
@@ -70,9 +71,12 @@ pub(crate) fn outline(schedule: &Schedule, settings: &Settings) -> Result<(Progr
         let mut elaborator = Elaborator::new(schedule, &overrides, &sources);
         elaborator.owners = settings.levels.then_some(0);
         elaborator.modules()?;
-        let Elaborator { mut program, tables, .. } = elaborator;
+        let Elaborator { mut program, tables, first_tiled, .. } = elaborator;
         ranges::infer(&mut program)?;
         let tables = table::Tables::lay_out(&mut program, tables)?;
+        if let Some(span) = first_tiled {
+            mesh::lay_out(&mut program, span)?;
+        }
         placement::place(&mut program)?;
         Ok((program, tables))
     };
@@ -92,6 +96,10 @@ struct Elaborator<'a> {
     open_blocks: usize,
     /// The last owner of symbols, if they are wanted.
     owners: Option<u32>,
+    /// The first `on` or `par`, which makes the program tiled.
+    first_tiled: Option<Span>,
+    /// How many `On` nodes there are.
+    moves: u32,
 }
 
 /// The procedure being elaborated.
@@ -103,9 +111,7 @@ struct OpenProc {
     unrolled: Vec<(Identifier, i64)>,
     /// The list to which nodes are being added.
     nodes: Vec<Node>,
-    /// The derived variables in scope, so that equal values are one variable and cancel.
-    derived: FxHashMap<Derived<i64>, (Var, Derived<Int>)>,
-    derived_order: Vec<Derived<i64>>,
+    derived: Known,
     /// The variables that `//` and `%` made.
     quotients: FxHashSet<Var>,
     /// The tables of this copy of the procedure, which a further layout of it reuses in the same
@@ -129,6 +135,8 @@ impl<'a> Elaborator<'a> {
             meter: meter::Meter::default(),
             open_blocks: 0,
             owners: None,
+            first_tiled: None,
+            moves: 0,
         }
     }
 
@@ -170,37 +178,23 @@ impl<'a> Elaborator<'a> {
             return Err(Cause::Recursion.error(message).hint(call::END_RECURSION));
         }
         let outer_names = self.scope.open_block();
-        let outer_derived = self.proc.derived_order.len();
+        let outer_derived = self.proc.derived.count();
         self.open_blocks += 1;
         limits::deeper(|| build(self))?;
         self.open_blocks -= 1;
         self.scope.close_block(outer_names);
-        for key in self.proc.derived_order.drain(outer_derived..) {
-            self.proc.derived.remove(&key);
-        }
+        self.proc.derived.truncate(outer_derived);
         Ok(())
     }
 
     fn derive(&mut self, value: Derived<Int>, span: Span) -> Result<Index> {
-        let key = value.map(Index::plain)?;
-        if let Some((var, earlier)) = self.proc.derived.get(&key) {
-            // Equal at these parameters; sharing the variable makes that a condition.
-            for (earlier, now) in earlier.operands().zip(value.operands()) {
-                earlier.clone().minus(now)?.constant.equals(0);
-            }
-            if let (Derived::Quotient(_, a), Derived::Quotient(_, b))
-            | (Derived::Map { size: a, .. }, Derived::Map { size: b, .. }) = (earlier, &value)
-            {
-                a.record(Predicate::Eq, b);
-            }
-            return Ok(Index::var(*var));
+        let (var, is_new) = self.proc.derived.name(&value, Var(self.proc.vars))?;
+        if is_new {
+            self.proc.vars += 1;
+            // Its terms are kept three times among the known values, and once in its node.
+            self.meter.keep(3 * value.operands().map(meter::term_bytes).sum::<usize>())?;
+            self.emit(Node::Let { var, value: value.into(), span })?;
         }
-        // Its terms are kept three times here, and once in its node.
-        self.meter.keep(3 * value.operands().map(meter::term_bytes).sum::<usize>())?;
-        let var = self.fresh_var();
-        self.proc.derived.insert(key.clone(), (var, value.clone()));
-        self.proc.derived_order.push(key);
-        self.emit(Node::Let { var, value: value.into(), span })?;
         Ok(Index::var(var))
     }
 

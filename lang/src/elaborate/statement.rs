@@ -8,7 +8,7 @@ use crate::limits;
 use crate::number::Function;
 use crate::program::*;
 use crate::source::Span;
-use crate::syntax::{Arms, Block, Expr, ExprKind, Identifier, Mem, Range, Repeat, Statement, StatementKind};
+use crate::syntax::{Arms, Block, Expr, ExprKind, Identifier, Mem, Range, Repeat, Statement, StatementKind, Tile};
 use crate::traced::{Int, Role, Symbol};
 use crate::word::{Op, Predicate};
 
@@ -38,7 +38,15 @@ impl<'a> Elaborator<'a> {
                 self.emit(Node::Skip { words, span })
             }
             StatementKind::Assign { target, operator, value } => self.assignment(target, *operator, value, span),
-            StatementKind::For(repeat) => self.for_loop(repeat, span),
+            StatementKind::For(repeat) => self.counted_loop(repeat, false, None, span),
+            StatementKind::Par(repeat, tile) => {
+                self.first_tiled.get_or_insert(span);
+                self.counted_loop(repeat, true, tile.as_deref(), span)
+            }
+            StatementKind::On(tile, block) => {
+                let nodes = self.collect(|this| this.statements_on(Some(tile), block))?;
+                self.emit(Node::Block(nodes))
+            }
             StatementKind::Unroll(repeat) => self.unroll(repeat, true, Self::end_block),
             StatementKind::If { condition, then, otherwise } => self.branch(condition, then, otherwise, span),
             StatementKind::Mode { selector, arms } => self.mode(selector, arms, span),
@@ -122,7 +130,7 @@ impl<'a> Elaborator<'a> {
         }
         self.meter.spend(mem.shape.len())?;
         let mut lengths = Vec::new();
-        for size in &mem.shape {
+        for size in mem.shape.iter().map(|axis| &axis.length) {
             let length = self.static_integer(size)?;
             if length.is(Predicate::Lt, &0.into()) {
                 let message = format!("the size {} is negative", length.value());
@@ -131,8 +139,12 @@ impl<'a> Elaborator<'a> {
             lengths.push(length);
         }
         let id = BufferId(self.program.buffers.len() as u32);
-        let first = Place { root: Root::Buffer(id), offset: Index::default() };
-        let (view, words) = View::row_major(first, &lengths)?;
+        let first = Place::new(Root::Buffer(id), Index::default());
+        let home = self.home(mem, &mut lengths)?;
+        let (mut view, words) = View::row_major(first, &lengths)?;
+        if let Some(home) = &home {
+            view = view.spread(home);
+        }
         let (placement, address) = match &mem.at {
             Some(address) => (Placement::Pinned, self.static_integer(address)?),
             None if mem.far => (Placement::Far, 0.into()),
@@ -141,7 +153,7 @@ impl<'a> Elaborator<'a> {
         let name = self.scope.name(mem.name).clone();
         let shape = lengths.iter().map(Int::value).collect();
         self.meter.keep(size_of::<Buffer>() + size_of::<i64>() * lengths.len())?;
-        self.program.buffers.push(Buffer { name, span, shape, words, placement, address });
+        self.program.buffers.push(Buffer { name, span, shape, words, placement, address, home });
         self.emit(Node::Declare(id))?;
         if let Some(initial) = &mem.initial {
             let value = self.evaluate(initial)?;
@@ -150,14 +162,18 @@ impl<'a> Elaborator<'a> {
         self.scope.bind(mem.name, Value::View(view.into()))
     }
 
-    fn for_loop(&mut self, repeat: &'a Repeat, span: Span) -> Result<()> {
+    /// A `for` or a `par`, whose body may be one `on`.
+    fn counted_loop(&mut self, repeat: &'a Repeat, is_parallel: bool, tile: Option<&Tile>, span: Span) -> Result<()> {
         let (start, trips, step) = self.range(&repeat.range, None)?;
         let counter = self.fresh_var();
         let mut index = start;
         index.add_term(counter, step)?;
-        let body = self.collect(|this| this.body_with(repeat, Value::Index(index.clone())))?;
+        let body = self.collect(|this| {
+            this.scope.bind(repeat.index, Value::Index(index.clone()))?;
+            this.statements_on(tile, &repeat.body)
+        })?;
         let kind = LoopKind::Written((self.scope.name(repeat.index).clone(), index).into());
-        self.emit(Node::Loop(Loop { counter, trips, kind, body, span }))
+        self.emit(Node::Loop(Loop { counter, trips, kind, is_parallel, body, span }))
     }
 
     fn body_with(&mut self, repeat: &'a Repeat, index: Value) -> Result<()> {
@@ -211,6 +227,7 @@ impl<'a> Elaborator<'a> {
                     counter: self.fresh_var(),
                     trips: Index::of(1),
                     kind: LoopKind::Copy { owner, position, copies: count.clone() },
+                    is_parallel: false,
                     body: self.nodes_from(first),
                     span: repeat.range.span,
                 };

@@ -19,7 +19,7 @@ impl View {
         let mut axes = SmallVec::new();
         let mut stride = Int::from(1);
         for length in lengths.iter().rev() {
-            axes.insert(0, Axis { length: Index::of(length.clone()), stride: stride.clone() });
+            axes.insert(0, Axis { length: Index::of(length.clone()), stride: stride.clone(), along: None });
             stride = stride.times(length)?;
         }
         Ok((View { first, axes }, stride))
@@ -104,11 +104,11 @@ impl Elaborator<'_> {
                 }
                 Subscript::Slice(range) => {
                     let (start, length, step) = self.slice(range, &axis.length)?;
-                    result.axes.push(Axis { length, stride: axis.stride.times(&step)? });
+                    result.axes.push(axis.stepped(length, &step)?);
                     start
                 }
             };
-            result.first.offset.add_scaled(&start, &axis.stride)?;
+            result.first.advance(&start, axis)?;
         }
         result.axes.extend(view.axes[subscripts.len()..].iter().cloned());
         Ok(result)
@@ -146,7 +146,7 @@ impl Elaborator<'_> {
         for size in sizes {
             let length = self.affine(size)?;
             self.claim(Claimed::SliceLength, &length, &Index::default(), None, size.span)?;
-            axes.push(Axis { length, stride: 0.into() });
+            axes.push(Axis { length, stride: 0.into(), along: None });
         }
         let is_empty = |axes: &[Axis]| axes.iter().any(|axis| has_length(axis, 0));
         if is_empty(&view.axes) && is_empty(&axes) {
@@ -154,6 +154,10 @@ impl Elaborator<'_> {
         }
         let mismatch = || {
             let error = Cause::Shape.error("this view cannot take that shape without moving cells");
+            if view.axes.iter().any(|axis| axis.along.is_some()) {
+                return error
+                    .hint("the sizes must multiply to its length, and an axis that picks a tile merges with no other");
+            }
             error.hint(
                 "the sizes must multiply to its length, and only contiguous axes merge; or copy it to a `mem` first",
             )
@@ -167,7 +171,7 @@ impl Elaborator<'_> {
                 Some(open) => open,
                 None => (runs.next().ok_or_else(mismatch)?, 1.into()),
             };
-            axis.stride = run.stride.times(&taken)?;
+            *axis = run.stepped(axis.length.clone(), &taken)?;
             let covered = axis.length.scaled(&taken)?;
             match (covered.as_constant(), run.length.as_constant()) {
                 (Some(covered), Some(all)) if covered.is(Predicate::Eq, all) => {}
@@ -199,6 +203,8 @@ fn contiguous_runs(axes: &[Axis]) -> Result<Vec<Axis>> {
     let mut runs: Vec<Axis> = Vec::new();
     for axis in axes.iter().rev().filter(|axis| !has_length(axis, 1)) {
         if let Some(run) = runs.last_mut()
+            && run.along.is_none()
+            && axis.along.is_none()
             && let Some(length) = run.length.as_constant()
             && length.times(&run.stride)?.is(Predicate::Eq, &axis.stride)
         {

@@ -8,12 +8,15 @@ mod claim;
 mod constant;
 mod node;
 mod print;
+mod tiles;
 
 pub use claim::{Claim, Claimed};
 pub use constant::{Constant, Ramp, Table};
 pub use node::{Call, Instruction, Loop, LoopKind, Node, Place, Root, each_node};
+pub use tiles::{Across, Along, Home, On, Tile};
 
 use crate::affine::{Index, Interval};
+use crate::mesh::Mesh;
 use crate::number::Number;
 use crate::source::{Sources, Span};
 use crate::traced::{Conditions, Int};
@@ -44,6 +47,9 @@ pub struct Program {
     /// What must hold of the traced parameters for the program to keep this form.
     pub conditions: Conditions,
     pub sources: Arc<Sources>,
+    /// Only for a tiled program. Its other fields then describe the same computation on one
+    /// processor, with `par` read as `for`, and their addresses are not those that are priced.
+    pub mesh: Option<Arc<Mesh>>,
 }
 
 #[derive(Clone, Debug)]
@@ -102,6 +108,7 @@ pub struct Argument {
 pub struct Axis {
     pub length: Index,
     pub stride: Int,
+    pub along: Option<Box<Along>>,
 }
 
 #[derive(Clone, Debug)]
@@ -113,6 +120,7 @@ pub struct Buffer {
     pub placement: Placement,
     /// Of its first cell. Cells follow in row-major order.
     pub address: Int,
+    pub home: Option<Box<Home>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -135,6 +143,7 @@ impl Program {
             tables: Vec::new(),
             conditions: Conditions::default(),
             sources,
+            mesh: None,
         }
     }
 
@@ -196,6 +205,7 @@ impl Buffer {
             words: words.into(),
             placement: Placement::Packed,
             address: address.into(),
+            home: None,
         }
     }
 
@@ -211,6 +221,9 @@ impl Buffer {
         for length in self.shape.iter().rev() {
             subscripts.insert(0, rest.rem_euclid((*length).max(1)).to_string());
             rest = rest.div_euclid((*length).max(1));
+        }
+        if let Some(home) = &self.home {
+            subscripts = home.order.iter().map(|position| subscripts[*position].clone()).collect();
         }
         if subscripts.is_empty() {
             return self.name.to_string();

@@ -1,6 +1,6 @@
 //! The statements of a procedure.
 
-use super::{BufferId, Claim, Constant, Name, ProcId};
+use super::{Across, BufferId, Claim, Constant, Name, On, ProcId};
 use crate::affine::{Derived, Index, Test, Var};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
@@ -39,6 +39,8 @@ pub enum Node {
         value: Box<Derived<Int>>,
         span: Span,
     },
+    /// The rest of the list that holds this node runs on another tile. That changes no value.
+    On(Box<On>),
     /// What the static checks must prove. It does nothing in a checked program.
     Claim(Box<Claim>),
 }
@@ -58,6 +60,8 @@ pub struct Instruction {
 pub struct Place {
     pub root: Root,
     pub offset: Index,
+    /// Only in a spread buffer, or in a view that spans its tiles.
+    pub across: Option<Box<Across>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -76,6 +80,8 @@ pub struct Loop {
     pub counter: Var,
     pub trips: Index,
     pub kind: LoopKind,
+    /// A `par`. In a checked program, no iteration writes a cell that another touches.
+    pub is_parallel: bool,
     pub body: Vec<Node>,
     pub span: Span,
 }
@@ -101,6 +107,12 @@ pub struct Call {
     /// its views.
     pub statics: Vec<Scalar>,
     pub span: Span,
+}
+
+impl Place {
+    pub fn new(root: Root, offset: Index) -> Place {
+        Place { root, offset, across: None }
+    }
 }
 
 impl Instruction {
@@ -145,6 +157,15 @@ impl Node {
         }
     }
 
+    pub fn places_mut(&mut self) -> &mut [Place] {
+        match self {
+            Node::Instruction(instruction) => &mut instruction.operands,
+            Node::Mode { selector, .. } => std::slice::from_mut(selector),
+            Node::Call(call) => &mut call.views,
+            _ => &mut [],
+        }
+    }
+
     /// Blocks and declarations have no span of their own.
     pub fn span(&self) -> Option<Span> {
         match self {
@@ -155,6 +176,7 @@ impl Node {
             | Node::If { span, .. }
             | Node::Mode { span, .. }
             | Node::Let { span, .. } => Some(*span),
+            Node::On(on) => Some(on.span),
             Node::Claim(claim) => Some(claim.span),
             Node::Block(_) | Node::Declare(_) => None,
         }

@@ -61,6 +61,7 @@ impl Printer<'_> {
             Node::Call(call) => self.call(call),
             Node::Declare(id) => declaration(self.program.buffer(*id)),
             Node::Let { var, value, .. } => format!("let v{} = {}", var.0, derived(value)),
+            Node::On(on) => format!("on ({}, {})", index(&on.tile[0]), index(&on.tile[1])),
             Node::Claim(claim) => {
                 let high = claim.high.as_ref().map(|high| format!(" <= {}", index(high)));
                 let high = high.unwrap_or_default();
@@ -153,7 +154,8 @@ fn loop_heading(repeat: &Loop) -> String {
         LoopKind::Rows => "rows".to_owned(),
         LoopKind::Copy { position, .. } => format!("copy {position}"),
     };
-    format!("for v{} in 0..{} ({kind}) ", repeat.counter.0, index(&repeat.trips))
+    let keyword = if repeat.is_parallel { "par" } else { "for" };
+    format!("{keyword} v{} in 0..{} ({kind}) ", repeat.counter.0, index(&repeat.trips))
 }
 
 fn index(index: &Index) -> String {

@@ -3,7 +3,7 @@
 
 use super::builder::{Builder, compact};
 use super::matcher::{Match, Matches, Rule};
-use super::{Expr, ExprKind, Identifier, Range, Subscript};
+use super::{Expr, ExprKind, Extent, Identifier, Range, Subscript};
 use crate::diagnostic::{Cause, Result};
 use crate::limits;
 use crate::number::Function;
@@ -72,6 +72,22 @@ impl Builder<'_> {
     /// The expressions of a `list` or of `arguments`.
     pub fn items(&mut self, brackets: Match) -> Result<Measured<Vec<Expr>>> {
         self.each_item(brackets, |builder, item, _| builder.expression(item))
+    }
+
+    /// The axes of a `mem`.
+    pub fn shape(&mut self, brackets: Match) -> Result<Vec<Extent>> {
+        let axes = self.each_item(brackets, |builder, axis, _| {
+            if axis.rule != Rule::named_axis {
+                let Measured { tree: length, height } = builder.expression(axis)?;
+                return Ok(Measured { tree: Extent { length, named: None }, height });
+            }
+            let parts = &mut axis.inside();
+            let name = builder.identifier(parts)?;
+            let start = builder.value(parts)?;
+            let length = builder.value(parts)?;
+            Ok(Measured { tree: Extent { length, named: Some((name, start).into()) }, height: 0 })
+        });
+        Ok(axes?.tree)
     }
 
     /// A name, with any arguments and subscripts that follow it.

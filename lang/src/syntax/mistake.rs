@@ -6,10 +6,12 @@ use crate::diagnostic::{Cause, Diagnostic};
 use crate::source::Span;
 
 /// What a misspelt first word of a statement may have been meant for.
-pub const KEYWORDS: [&str; 17] = [
-    "word", "task", "use", "param", "require", "let", "mem", "input", "output", "recv", "send", "skip", "for",
-    "unroll", "if", "mode", "proc",
+pub const KEYWORDS: [&str; 19] = [
+    "word", "task", "use", "param", "require", "let", "mem", "input", "output", "recv", "send", "skip", "for", "par",
+    "on", "unroll", "if", "mode", "proc",
 ];
+
+pub const TILE_HINT: &str = "a tile is written `on (column, row)`";
 
 impl Builder<'_> {
     #[cold]
@@ -32,6 +34,7 @@ impl Builder<'_> {
                 let hint = "write `a..b` or `a..b by step`; `b` is excluded";
                 self.expected("a range with both ends", span, |error| error.hint(hint))
             }
+            Rule::missing_tile => self.expected("`(`", span, |error| error.hint(TILE_HINT)),
             Rule::missing_brace => expected("`{`"),
             Rule::missing_formals => expected("`(`"),
             Rule::missing_in => expected("`in`"),

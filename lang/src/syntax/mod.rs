@@ -57,6 +57,8 @@ pub enum StatementKind {
     Skip(Expr),
     Assign { target: Expr, operator: Option<Function>, value: Expr },
     For(Box<Repeat>),
+    Par(Box<Repeat>, Option<Box<Tile>>),
+    On(Box<Tile>, Block),
     Unroll(Box<Repeat>),
     If { condition: Expr, then: Block, otherwise: Block },
     Mode { selector: Expr, arms: Arms },
@@ -68,12 +70,28 @@ pub enum StatementKind {
 #[derive(Debug)]
 pub struct Mem {
     pub name: Identifier,
-    pub shape: Vec<Expr>,
+    pub shape: Vec<Extent>,
+    pub tile: Option<Box<Tile>>,
     pub at: Option<Expr>,
     pub far: bool,
     /// From the end of the name and shape to the end of any `at` or `far`.
     pub placement: Span,
     pub initial: Option<Expr>,
+}
+
+/// One axis of a `mem`.
+#[derive(Debug)]
+pub struct Extent {
+    pub length: Expr,
+    /// For `i in start..length`, whose index picks a tile.
+    pub named: Option<Box<(Identifier, Expr)>>,
+}
+
+/// `on (column, row)`.
+#[derive(Debug)]
+pub struct Tile {
+    pub coordinates: [Expr; 2],
+    pub span: Span,
 }
 
 #[derive(Debug)]

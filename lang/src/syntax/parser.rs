@@ -121,6 +121,7 @@ impl<'a> Parser<'a> {
     fn fill_blocks(&mut self, statement: &mut Statement) -> Reading<()> {
         match &mut statement.kind {
             StatementKind::For(repeat)
+            | StatementKind::Par(repeat, _)
             | StatementKind::Unroll(repeat)
             | StatementKind::Mode { arms: Arms::Unrolled(repeat), .. } => repeat.body = self.block()?,
             StatementKind::Mode { arms: Arms::Listed(arms), .. } => *arms = self.arms()?,
@@ -128,7 +129,7 @@ impl<'a> Parser<'a> {
                 *then = self.block()?;
                 *otherwise = self.otherwise()?;
             }
-            StatementKind::Block(block) => *block = self.block()?,
+            StatementKind::Block(block) | StatementKind::On(_, block) => *block = self.block()?,
             StatementKind::Proc(procedure) => procedure.body = self.block()?,
             _ => {}
         }

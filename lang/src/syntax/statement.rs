@@ -3,9 +3,9 @@
 use super::builder::Builder;
 use super::expression::binary_operator;
 use super::matcher::{Match, Matches, Rule};
-use super::mistake::KEYWORDS;
+use super::mistake::{KEYWORDS, TILE_HINT};
 use super::*;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Cause, Diagnostic, Result};
 
 impl Builder<'_> {
     pub fn statement(&mut self, found: Match) -> Result<Statement> {
@@ -18,6 +18,17 @@ impl Builder<'_> {
         let (kind, last) = match rule {
             Rule::action => self.action(parts)?,
             Rule::for_loop => self.repeat(parts, StatementKind::For)?,
+            Rule::par_loop => {
+                let (repeat, last) = self.repeat(parts, |repeat| repeat)?;
+                let tile = self.tile(parts)?;
+                let last = tile.as_ref().map_or(last, |tile| tile.span);
+                (StatementKind::Par(repeat, tile), last)
+            }
+            Rule::on_tile => {
+                let tile = self.tile(parts)?.expect("the rule starts with one");
+                let last = tile.span;
+                (StatementKind::On(tile, Block::new()), last)
+            }
             Rule::unroll => self.repeat(parts, StatementKind::Unroll)?,
             Rule::if_test => {
                 let condition = self.value(parts)?;
@@ -69,16 +80,31 @@ impl Builder<'_> {
         let name = self.identifier(parts)?;
         let mut before_placement = name.span;
         let mut shape = Vec::new();
-        if let Some(list) = parts.next_if(Rule::list) {
-            before_placement = self.span(&list);
-            shape = self.items(list)?.tree;
+        if let Some(axes) = parts.next_if(Rule::shape) {
+            before_placement = self.span(&axes);
+            shape = self.shape(axes)?;
+        }
+        let tile = self.tile(parts)?;
+        if let Some(tile) = &tile {
+            before_placement = tile.span;
         }
         let at = parts.next_if(Rule::pin).map(|pin| self.value(&mut pin.inside())).transpose()?;
         let far = parts.next_if(Rule::far).map(|far| self.span(&far));
         let last = at.as_ref().map(|address| address.span).or(far).unwrap_or(before_placement);
         let placement = Span { start: before_placement.end, ..last };
         let initial = if parts.peek().is_some() { Some(self.value(parts)?) } else { None };
-        Ok(Mem { name, shape, at, far: far.is_some(), placement, initial })
+        Ok(Mem { name, shape, tile, at, far: far.is_some(), placement, initial })
+    }
+
+    /// An `on (column, row)`, if one comes next.
+    fn tile(&mut self, parts: &mut Matches) -> Result<Option<Box<Tile>>> {
+        let Some(found) = parts.next_if(Rule::tile) else { return Ok(None) };
+        let brackets = self.expect(&mut found.inside(), Rule::arguments)?;
+        let span = self.span(&found).to(self.span(&brackets));
+        let coordinates = self.items(brackets)?.tree.try_into().map_err(|given: Vec<Expr>| {
+            Cause::Syntax.error(format!("a tile has 2 coordinates, not {}", given.len())).at(span).hint(TILE_HINT)
+        })?;
+        Ok(Some(Tile { coordinates, span }.into()))
     }
 
     /// An assignment or a call. This and the functions below also give the span of its last part.

@@ -46,6 +46,9 @@ impl<'a> Floors<'a> {
 
     pub fn of(&self, subject: &impl Stream, score: &Score, purpose: Purpose) -> Result<Floor, NoFloor> {
         let counts = &score.counts;
+        if score.model.charges_tape() {
+            return of_ports(counts);
+        }
         if score.model != Model::Dally {
             return Err(NoFloor::Machine);
         }
@@ -107,6 +110,15 @@ impl<'a> Floors<'a> {
     fn at_small_n(&self, schedule: &Schedule) -> Vec<Flow> {
         let at = |n: u64| flow(&rung_lang::compile(schedule, &self.settings.clone().with("n", n)).ok()?);
         SMALL.into_iter().filter_map(at).take(2).collect()
+    }
+}
+
+fn of_ports(counts: &Counts) -> Result<Floor, NoFloor> {
+    // A shorter tape has a lower floor, which still holds.
+    let words = |count| u64::try_from(count).unwrap_or(u64::MAX);
+    match [words(counts.input_words()), words(counts.output_words())] {
+        [0, 0] => Err(NoFloor::NoTape),
+        [inputs, outputs] => Ok(Class::Ports { inputs, outputs }.floor()),
     }
 }
 

@@ -187,7 +187,7 @@ impl Lister<'_> {
             }
             Node::Block(body) => self.block(body, is_certain, nest),
             Node::Let { var, value, .. } => nest.define(*var, value),
-            Node::Skip { .. } | Node::Declare(_) | Node::Claim(_) => Ok(()),
+            Node::Skip { .. } | Node::Declare(_) | Node::On(_) | Node::Claim(_) => Ok(()),
         }
     }
 

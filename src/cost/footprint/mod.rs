@@ -26,12 +26,13 @@ mod term;
 mod tiles;
 mod walk;
 
+pub use boxes::{Boxes, boxes, count};
 pub use intake::{Intake, received_before};
 pub use ports::fetched_ports;
 pub use pricing::{Pricer, each_band};
 pub use solid::Solid;
 pub use term::{Factor, Term};
-pub use walk::footprints;
+pub use walk::{CASE_STEPS, footprints};
 
 use crate::machine::access::Access;
 use crate::support::limits;
@@ -46,6 +47,14 @@ use rung_lang::{Op, Result};
 pub struct Site {
     pub proc: ProcId,
     pub span: Span,
+}
+
+/// What one operand of a tiled program pays to cross links.
+pub struct Carriage {
+    pub site: Site,
+    pub access: Access,
+    pub buffer: BufferId,
+    pub energy: IBig,
 }
 
 pub trait Sink {
@@ -68,6 +77,9 @@ pub trait Sink {
     fn touch_solid(&mut self, _: Site, _: Access, _: Option<BufferId>, _: &Solid, _: &mut Budget) -> Result<()> {
         unreachable!("only a sink that takes solids is given one")
     }
+
+    /// It comes after all footprints.
+    fn carry(&mut self, _carriage: Carriage) {}
 
     /// Instructions executed.
     fn execute(&mut self, _site: Site, _count: &IBig) {}
@@ -123,6 +135,11 @@ impl Counts {
         let by_ops: IBig =
             Op::OPCODES.into_iter().chain([Op::Input, Op::Output]).map(|op| self.of(op) * per_op(op)).sum();
         if access == Access::Read { by_ops + &self.selections } else { by_ops }
+    }
+
+    /// Of every kind.
+    pub fn all_accesses(&self) -> IBig {
+        Access::ALL.into_iter().map(|access| self.accesses(access)).sum()
     }
 
     /// Resident inputs and received words.

@@ -142,7 +142,7 @@ impl Walk<'_> {
             moving.insert(nest.value(&Index::var(Var(var)))?);
         }
         for root in views {
-            moving.insert(nest.offset(&Place { root, offset: Index::default() })?);
+            moving.insert(nest.offset(&Place::new(root, Index::default()))?);
         }
         Ok(())
     }

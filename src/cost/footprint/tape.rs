@@ -124,7 +124,7 @@ impl<S: Summary> Tape<'_, S> {
             }
             Node::Call(call) => return self.call(call.callee, call.scalars.iter().map(range).collect::<Result<_>>()?),
             Node::Block(body) => return self.block(body, ranges),
-            Node::Declare(_) | Node::Claim(_) => {}
+            Node::Declare(_) | Node::On(_) | Node::Claim(_) => {}
         }
         Ok(Some(self.summary.skip(0)))
     }

@@ -31,7 +31,7 @@ pub fn footprints(program: &Program, model: Model, sink: &mut dyn Sink, budget: 
 /// Above this size, a callee is walked once for each value of its scalars instead of once for each call in the text.
 const LARGEST_INLINED: u64 = 20_000;
 /// For each dimension and constraint of a part of a domain that is walked by itself.
-pub(super) const CASE_STEPS: u64 = 10;
+pub const CASE_STEPS: u64 = 10;
 const CALL_STEPS: u64 = 10;
 const MOST_ROWS_OF_STARTS: u64 = 2_000;
 
@@ -149,7 +149,7 @@ impl<'a> Walk<'a> {
             Node::Call(call) => self.call(call, runs, nest),
             Node::Block(body) => self.block(body, proc, nest),
             Node::Let { var, value, .. } => nest.define(*var, value),
-            Node::Declare(_) | Node::Claim(_) => Ok(()),
+            Node::Declare(_) | Node::On(_) | Node::Claim(_) => Ok(()),
         }
     }
 

@@ -6,6 +6,7 @@ mod document;
 mod facts;
 mod form;
 mod growth;
+mod mesh;
 mod polytope;
 mod ports;
 mod print;
@@ -42,6 +43,8 @@ pub struct Formula {
     instructions: Form,
     top_address: Form,
     leading: Option<Leading>,
+    /// For a tiled program whose tiles may change with the size, which no condition follows.
+    placement: Option<mesh::Placement>,
 }
 
 /// What the energy approaches as the size grows.
@@ -62,7 +65,10 @@ const SCALES: [(i64, i64); 5] = [(64, 1), (16, 1), (81, 1), (1, 2), (1, 1)];
 pub fn formula(schedule: &Schedule, settings: &Settings, parameter: &str, model: Model) -> Result<Formula> {
     let traced = Settings { traced: vec![parameter.to_owned()], ..settings.clone() };
     let given = rung_lang::compile(schedule, &traced)?;
-    model.check_capacity(given.top_address())?;
+    match given.mesh {
+        Some(_) => model.check_tiled()?,
+        None => model.check_capacity(given.top_address())?,
+    }
     let size = given.parameters.iter().rev().find_map(|own| match own.value {
         Setting::Number(Number::Int(size)) if &*own.name == parameter => Some(size),
         _ => None,
@@ -71,20 +77,50 @@ pub fn formula(schedule: &Schedule, settings: &Settings, parameter: &str, model:
         size.ok_or_else(|| Cause::Usage.error(format!("a formula needs an integer, and `{parameter}` is none")))?;
     let attempt = |(times, over): (i64, i64)| {
         let sample = size.checked_mul(times)? / over;
+        let levels = given.mesh.is_none();
         let program =
-            rung_lang::elaborate(schedule, &Settings { levels: true, ..traced.clone() }.with(parameter, sample))
-                .ok()?;
-        derive(&program, model, parameter, sample, size).ok().filter(|formula| formula.validity.contains(size))
+            rung_lang::elaborate(schedule, &Settings { levels, ..traced.clone() }.with(parameter, sample)).ok()?;
+        // Levels are not made for a program that turns out to be tiled.
+        let is_alike = program.mesh.is_some() == given.mesh.is_some();
+        let formula = derive(is_alike.then_some(&program)?, model, parameter, sample, size).ok()?;
+        formula.validity.contains(size).then(|| with_placement_checked(formula, size, schedule, settings))?
     };
-    SCALES.into_iter().find_map(attempt).map_or_else(|| derive(&given, model, parameter, size, size), Ok)
+    if let Some(formula) = SCALES.into_iter().find_map(attempt) {
+        return Ok(formula);
+    }
+    let formula = derive(&given, model, parameter, size, size)?;
+    Ok(with_placement_checked(formula, size, schedule, settings).expect("it was derived at this size"))
+}
+
+/// Keeps the sizes around one at which the storage lies where the formula has it, if it does at that one.
+fn with_placement_checked(
+    mut formula: Formula,
+    size: i64,
+    schedule: &Schedule,
+    settings: &Settings,
+) -> Option<Formula> {
+    let Some(placement) = formula.placement.take() else { return Some(formula) };
+    let holds = |size: i64| {
+        let program = rung_lang::elaborate(schedule, &settings.clone().with(&formula.parameter, size));
+        program.is_ok_and(|program| placement.holds_for(&program, size))
+    };
+    let validity = holds(size).then(|| formula.validity.tested_around(size, holds))?;
+    Some(Formula { validity, ..formula })
 }
 
 /// `program` is elaborated at `sample`, which may be too large for the machine. The `given` size is not.
 fn derive(program: &Program, model: Model, parameter: &str, sample: i64, given: i64) -> Result<Formula> {
     let hint = "a formula inlines every call and copy that is not a regular level; give a smaller size with `-p`";
     let budget = Budget::new(limits::FORMULA_STEPS, "this formula is too long to derive", hint);
-    let mut walk = walk::Walk::new(program, Facts::new(model, sample, budget));
+    let mesh = program.mesh.as_deref();
+    let overlay = mesh.map(|mesh| mesh.overlay(program)).transpose()?;
+    let mut walk = walk::Walk::new(overlay.as_ref().unwrap_or(program), mesh, Facts::new(model, sample, budget));
     let (totals, top_address) = walk.main().map_err(|error| error.within(&program.sources))?;
+    let mut placement = None;
+    if let Some(mesh) = mesh.filter(|mesh| mesh.tiles_are_traced) {
+        let addresses = mesh.addresses().map(|address| walk.facts.of(address)).collect::<Result<_>>()?;
+        placement = Some(mesh::Placement { addresses, stored: mesh.storage.len() });
+    }
     let mut case = walk.facts.finish();
     let holds_at_sample = case.holds(&mut vec![sample]);
     if let Some(capacity) = model.capacity().filter(|_| top_address.number().is_none()) {
@@ -96,7 +132,16 @@ fn derive(program: &Program, model: Model, parameter: &str, sample: i64, given: 
     let can_grow = validity.first < validity.last && !matches!(validity.step, Spacing::Divisor(_));
     let leading = if can_grow { leading_term(&totals, model) } else { None };
     let Totals { energy, instructions, .. } = totals;
-    Ok(Formula { model, parameter: parameter.to_owned(), validity, energy, instructions, top_address, leading })
+    Ok(Formula {
+        model,
+        parameter: parameter.to_owned(),
+        validity,
+        energy,
+        instructions,
+        top_address,
+        leading,
+        placement,
+    })
 }
 
 fn leading_term(totals: &Totals, model: Model) -> Option<Leading> {

@@ -44,6 +44,8 @@ pub enum Event {
     Instruction,
     InputWord,
     OutputWord,
+    /// One unit of it.
+    Energy,
     /// One that takes energy, at this address.
     Access(Form),
 }
@@ -168,7 +170,7 @@ impl Ledger {
                     Event::Access(address) if grows => {
                         totals.add(Totals { energy: sum, ..growth::of_rounded(&nest, &address, facts) })
                     }
-                    Event::Access(_) => {
+                    Event::Energy | Event::Access(_) => {
                         totals.add(Totals { energy: sum.clone(), approximation: sum, ..Totals::default() })
                     }
                 }
@@ -179,7 +181,7 @@ impl Ledger {
                 Event::InputWord => &mut input,
                 Event::OutputWord => &mut output,
                 Event::Access(_) if grows => &mut growing,
-                Event::Access(_) => &mut near,
+                Event::Energy | Event::Access(_) => &mut near,
             };
             for summand in summands {
                 sums.add(summand);

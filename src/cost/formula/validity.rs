@@ -62,15 +62,17 @@ impl Validity {
         }
         let step = base.get().map(Spacing::Times).or_else(|| dividend(size, case).map(Spacing::Divisor));
         let step = step.unwrap_or(Spacing::Plus(period));
-        let neighbour = step.neighbours();
+        Validity { first: 0, last: limits::INDEX, step }.tested_around(size, |size| case.holds(&mut vec![size]))
+    }
+
+    /// The run of its sizes around one that each pass a test.
+    pub(super) fn tested_around(self, size: i64, holds: impl Fn(i64) -> bool) -> Validity {
+        let neighbour = self.step.neighbours();
         let [first, last] = [false, true].map(|is_up| {
             let sizes = std::iter::successors(neighbour(&size, is_up), |size| neighbour(size, is_up)).take(MOST_TESTED);
-            sizes
-                .take_while(|size| (0..=limits::INDEX).contains(size) && case.holds(&mut vec![*size]))
-                .last()
-                .unwrap_or(size)
+            sizes.take_while(|size| (self.first..=self.last).contains(size) && holds(*size)).last().unwrap_or(size)
         });
-        Validity { first, last, step }
+        Validity { first, last, ..self }
     }
 
     /// Ascending.

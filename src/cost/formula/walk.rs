@@ -8,6 +8,7 @@ use super::totals::{Event, Ledger, Nest, Totals};
 use crate::machine::access::Access;
 use rung_lang::affine::{Derived, Index, Test};
 use rung_lang::limits::deeper;
+use rung_lang::mesh::Mesh;
 use rung_lang::program::*;
 use rung_lang::traced::{Expression, Role, Symbol};
 use rung_lang::{Diagnostic, Op, Result};
@@ -18,7 +19,9 @@ use std::sync::Arc;
 pub const NODE_STEPS: u64 = 5;
 
 pub struct Walk<'a> {
+    /// For a tiled program, its overlay.
     pub program: &'a Program,
+    pub mesh: Option<&'a Mesh>,
     pub facts: Facts,
     /// The recorded conditions, by the innermost owner of a symbol in them.
     guards: FxHashMap<u32, Vec<Arc<Expression>>>,
@@ -61,7 +64,7 @@ fn innermost_owner(expression: &Arc<Expression>, known: &mut FxHashMap<*const Ex
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(program: &'a Program, facts: Facts) -> Walk<'a> {
+    pub fn new(program: &'a Program, mesh: Option<&'a Mesh>, facts: Facts) -> Walk<'a> {
         let mut guards = FxHashMap::<_, Vec<_>>::default();
         let mut owners = FxHashMap::default();
         for condition in program.conditions.all() {
@@ -69,7 +72,7 @@ impl<'a> Walk<'a> {
         }
         let nest = Nest { ranges: Vec::new(), weight: 1.into() };
         let intake = (facts.model.charges_tape() && ports::has_skips(program)).then(Stretch::default);
-        Walk { program, facts, guards, nest, intake, ledger: Ledger::default(), outer_loops: 0, in_mode: false }
+        Walk { program, mesh, facts, guards, nest, intake, ledger: Ledger::default(), outer_loops: 0, in_mode: false }
     }
 
     /// The totals and the top address.
@@ -77,8 +80,13 @@ impl<'a> Walk<'a> {
         let main = self.program.main();
         self.bind_ends(main)?;
         self.impose(0)?;
-        let mut totals = self.apart(|walk| walk.block(&main.body, &mut Scope::new(main, Vec::new(), true)))?;
-        if self.facts.model.charges_tape() {
+        let mut totals = self.apart(|walk| {
+            walk.block(&main.body, &mut Scope::new(main, Vec::new(), true))?;
+            let Some(mesh) = walk.mesh else { return Ok(()) };
+            walk.ledger.done.storage.clear();
+            walk.links(mesh)
+        })?;
+        if self.facts.model.charges_tape() && self.mesh.is_none() {
             totals.energy += ports::energy(&totals, self.intake.as_ref());
         }
         // Buffers on levels lie below the end of the top level's stack, and the others are in `storage`.
@@ -136,6 +144,9 @@ impl<'a> Walk<'a> {
         if let Some(address) = self.address(place, scope)? {
             if matches!(place.root, Root::Temporary(_)) {
                 self.ledger.done.storage.insert((address.clone(), 1.into()));
+            }
+            if self.mesh.is_some() {
+                return self.touch_in_tile(address);
             }
             self.ledger.record(&self.nest, Event::Access(address));
         }
@@ -246,7 +257,7 @@ impl<'a> Walk<'a> {
                 self.ledger.done.storage.insert((self.facts.of(&buffer.address)?, self.facts.of(&buffer.words)?));
                 Ok(())
             }
-            Node::Claim(_) => Ok(()),
+            Node::On(_) | Node::Claim(_) => Ok(()),
         }
     }
 
@@ -263,7 +274,7 @@ impl<'a> Walk<'a> {
     }
 
     /// 1 where it holds, and else 0.
-    fn test(&mut self, test: &Test, scope: &Scope) -> Result<Form> {
+    pub fn test(&mut self, test: &Test, scope: &Scope) -> Result<Form> {
         let mut inner = |test| deeper(|| self.test(test, scope));
         let not = |holds: Form| Form::from(1) - &holds;
         Ok(match test {

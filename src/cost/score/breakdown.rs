@@ -1,7 +1,7 @@
 //! A score split into parts that sum to it exactly.
 
 use super::{Score, Totals, Traffic, score, score_into};
-use crate::cost::footprint::{Sink, Site, Solid, Term};
+use crate::cost::footprint::{Carriage, Sink, Site, Solid, Term};
 use crate::machine::access::Access;
 use crate::machine::{Cost, Model};
 use crate::steps::{Shape, Stream};
@@ -9,9 +9,9 @@ use crate::support::limits;
 use dashu_int::IBig;
 use rung_lang::affine::Interval;
 use rung_lang::domain::Budget;
-use rung_lang::program::BufferId;
+use rung_lang::program::{Buffer, BufferId};
 use rung_lang::source::Span;
-use rung_lang::{Program, Result};
+use rung_lang::{Cause, Program, Result};
 use std::collections::BTreeMap;
 
 /// What the parts of a score are.
@@ -67,9 +67,19 @@ pub struct Region {
 
 /// Lines come in order, and other parts dearest first.
 pub fn breakdown(subject: &impl Stream, model: Model, by: By) -> Result<(Score, Vec<Part>)> {
+    if matches!(subject.shape(), Shape::Trace(tally) if tally.mesh.is_some()) {
+        return Err(Cause::Unsupported
+            .error("a tile trace is priced only as a whole")
+            .hint("give its schedule instead"));
+    }
     let program = subject.program_within(if by == By::Line { limits::CONVERTED_LINES } else { limits::TRACE_LINES })?;
-    let mut ledger =
-        Ledger { program: &program, by, totals: Totals::new(model), parts: BTreeMap::new(), regions: BTreeMap::new() };
+    let mut ledger = Ledger {
+        program: &program,
+        by,
+        totals: Totals::new(&program, model),
+        parts: BTreeMap::new(),
+        regions: BTreeMap::new(),
+    };
     let mut whole = score_into(&program, model, &mut ledger, |ledger| -> [Traffic; 4] { ledger.totals.accesses() })?;
     if let Shape::Trace(_) = subject.shape() {
         whole = score(subject, model)?;
@@ -90,6 +100,17 @@ const TEMPORARIES: &str = "(temporaries)";
 /// A generated file may be one long line.
 const NAME_LENGTH: usize = 120;
 
+/// The start of a span's line, and the text of that line.
+pub(super) fn line_of(program: &Program, span: Span) -> (Span, &str) {
+    let place = program.sources.locate(span);
+    let start = span.start - place.offset as u32;
+    (Span { start, end: start, ..span }, place.text.trim_start())
+}
+
+pub(super) fn part_name(text: &str) -> String {
+    text.chars().take(NAME_LENGTH).collect()
+}
+
 /// The place of a line, a declaration or a procedure. The top level and the temporaries have none.
 type PartKey = Option<Span>;
 
@@ -103,14 +124,22 @@ struct Ledger<'a> {
     regions: BTreeMap<(PartKey, (i64, Option<Span>)), Region>,
 }
 
-impl Ledger<'_> {
+fn region_key(buffer: &Buffer) -> (i64, Option<Span>) {
+    (buffer.address.value(), Some(buffer.span))
+}
+
+impl<'a> Ledger<'a> {
+    /// A buffer at the addresses that are priced.
+    fn priced(&self, id: BufferId) -> &'a Buffer {
+        self.program.mesh.as_ref().map_or(self.program.buffer(id), |mesh| &mesh.shares[id.0 as usize])
+    }
+
     fn part(&mut self, site: Site, buffer: Option<BufferId>) -> (PartKey, &mut Part) {
         let program = self.program;
         let (span, name) = match (self.by, buffer.map(|id| program.buffer(id))) {
             (By::Line, _) => {
-                let place = program.sources.locate(site.span);
-                let start = site.span.start - place.offset as u32;
-                (Some(Span { start, end: start, ..site.span }), place.text.trim_start())
+                let (start, text) = line_of(program, site.span);
+                (Some(start), text)
             }
             (By::Buffer, Some(buffer)) => (Some(buffer.span), &*buffer.name),
             (By::Buffer, None) => (None, TEMPORARIES),
@@ -121,7 +150,7 @@ impl Ledger<'_> {
         };
         let part = self.parts.entry(span).or_insert_with(|| {
             let place = span.map(|span| program.sources.locate(span)).map(|place| (place.file.to_owned(), place.line));
-            Part { name: name.chars().take(NAME_LENGTH).collect(), place, ..Part::default() }
+            Part { name: part_name(name), place, ..Part::default() }
         });
         (span, part)
     }
@@ -136,8 +165,8 @@ impl Ledger<'_> {
         count: IBig,
         cost: &Cost,
     ) {
-        let buffer = id.map(|id| self.program.buffer(id));
-        let key = buffer.map_or((addresses.low, None), |buffer| (buffer.address.value(), Some(buffer.span)));
+        let buffer = id.map(|id| self.priced(id));
+        let key = buffer.map_or((addresses.low, None), region_key);
         let (part, _) = self.part(site, id);
         let region = self.regions.entry((part, key)).or_insert_with(|| Region {
             buffer: buffer.map_or(TEMPORARIES, |buffer| &buffer.name).to_owned(),
@@ -199,6 +228,13 @@ impl Sink for Ledger<'_> {
         let cost = self.totals.add_solid(access, solid, budget)?;
         self.enter(site, access, id, solid.addresses, solid.total(budget)?, &cost);
         Ok(())
+    }
+
+    fn carry(&mut self, carriage: Carriage) {
+        let (part, _) = self.part(carriage.site, Some(carriage.buffer));
+        let key = (part, region_key(self.priced(carriage.buffer)));
+        self.regions.get_mut(&key).expect("its cells have been priced").cost.energy += &carriage.energy;
+        self.totals.carry(carriage);
     }
 
     fn execute(&mut self, site: Site, count: &IBig) {

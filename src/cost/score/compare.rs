@@ -1,15 +1,16 @@
 //! The closed form against the expander, at every address.
 
 use super::{Score, Totals, score_into, score_trace};
-use crate::cost::footprint::{Sink, Site, Solid, Term};
-use crate::machine::Model;
+use crate::cost::footprint::{Carriage, Sink, Site, Solid, Term};
 use crate::machine::access::Access;
+use crate::machine::{GridUse, Model};
 use crate::oracle::{self, WorstCase};
 use crate::steps::AddressMap;
-use crate::steps::{Polled, Shape, Stream, Tally};
+use crate::steps::{Legality, Polled, Shape, Stream, Tally};
 use crate::support::limits;
 use dashu_int::IBig;
 use rung_lang::domain::Budget;
+use rung_lang::mesh::Mesh;
 use rung_lang::program::{BufferId, Node};
 use rung_lang::{Cause, Diagnostic, Op, Program, Progress, Result};
 
@@ -23,6 +24,10 @@ pub struct Comparison {
 
 /// Expands the whole program, so the caller must know that to be affordable.
 pub fn compare(stream: &impl Stream, model: Model, progress: &Progress) -> Result<Comparison> {
+    if matches!(stream.shape(), Shape::Trace(tally) if tally.mesh.is_some()) {
+        let error = Cause::Unsupported.error("a tile trace has no closed form to compare with");
+        return Err(error.hint("`score` checks that it is legal, and prices it access by access"));
+    }
     let program = stream.program_within(limits::TRACE_LINES)?;
     let comparison = compare_program(&program, model, progress)?;
     match stream.shape() {
@@ -34,18 +39,17 @@ pub fn compare(stream: &impl Stream, model: Model, progress: &Progress) -> Resul
 }
 
 fn compare_program(program: &Program, model: Model, progress: &Progress) -> Result<Comparison> {
-    let mut spread = Spread { totals: Totals::new(model), counts: AddressMap::default() };
+    let mut spread = Spread { totals: Totals::new(program, model), counts: AddressMap::default() };
     let score = score_into(program, model, &mut spread, |spread| spread.totals.accesses())?;
     let mut observer = WorstCase::new(model);
-    oracle::audit(program, &mut Polled::new(&mut observer, progress)).map_err(|mut error| {
-        if error.cause == Cause::Cancelled {
-            return error;
-        }
-        error.message = format!("the static checks accepted what the expander rejects: {}", error.message);
-        error.cause = Cause::Mismatch;
-        error.hint(OUR_FAULT)
-    })?;
+    oracle::audit(program, &mut Polled::new(&mut observer, progress)).map_err(wrongly_accepted)?;
     let mut tally = observer.tally;
+    if let Some(mesh) = &program.mesh {
+        limits::allow_timing(&score.counts.all_accesses())?;
+        let timed = simulate(program, mesh, progress).map_err(wrongly_accepted)?;
+        tally.accesses = timed.accesses;
+        tally.mesh = timed.mesh;
+    }
     let mut addresses: Vec<u64> = tally.accesses.iter().map(|(address, _)| address).collect();
     let touched = addresses.len();
     addresses.extend(spread.counts.iter().map(|(address, _)| address));
@@ -60,9 +64,33 @@ fn compare_program(program: &Program, model: Model, progress: &Progress) -> Resu
         }
     }
     let fetch = (oracle::text_fetch(program) + tally.iterations).into();
-    let expanded = Score { fetch, text: score.text, ..Score::of_tally(model, &tally, score.top_address) };
+    let top_address = score.top_address;
+    let mut expanded = Score { fetch, text: score.text, top_address, ..Score::of_tally(model, &tally, top_address) };
+    if let Some((summed, counted)) = score.tiled.as_ref().zip(expanded.tiled.as_mut()) {
+        // Storage counts whether or not it is touched, and the oracle has a time where the closed form may not.
+        counted.used = GridUse { processors: counted.used.processors, ..summed.used };
+        if summed.cycles.is_err() {
+            counted.cycles.clone_from(&summed.cycles);
+        }
+    }
     agree(&score, &expanded)?;
     Ok(Comparison { score, addresses: touched })
+}
+
+/// Counts the accesses of a tiled program's cycle schedule, which must be legal.
+fn simulate(program: &Program, mesh: &Mesh, progress: &Progress) -> Result<Tally> {
+    let mut legality = Legality::new(&program.sources);
+    oracle::cycle_schedule(program, mesh, progress, &mut |step| legality.step(step))?;
+    legality.finish().map_err(|error| error.within(&program.sources))
+}
+
+fn wrongly_accepted(mut error: Diagnostic) -> Diagnostic {
+    if error.cause == Cause::Cancelled {
+        return error;
+    }
+    error.message = format!("the static checks accepted what the expander rejects: {}", error.message);
+    error.cause = Cause::Mismatch;
+    error.hint(OUR_FAULT)
 }
 
 /// A trace's own score is a count. This sets it against the closed form of the same instructions as a program.
@@ -78,6 +106,9 @@ fn compare_trace(tally: &Tally, program: &Program, summed: Score) -> Result<Scor
 fn agree(summed: &Score, counted: &Score) -> Result<()> {
     if summed.energy() != counted.energy() {
         return Err(mismatch("the energies", summed.energy(), counted.energy()));
+    }
+    if summed.time() != counted.time() {
+        return Err(mismatch("the times", summed.cost().time, counted.cost().time));
     }
     if summed.fetch != counted.fetch {
         return Err(mismatch("the fetches", &summed.fetch, &counted.fetch));
@@ -119,6 +150,10 @@ impl Sink for Spread {
     ) -> Result<()> {
         term.each_point(&mut |address, weight| self.count(access, address, weight));
         self.totals.touch(site, access, id, term, budget)
+    }
+
+    fn carry(&mut self, carriage: Carriage) {
+        self.totals.carry(carriage);
     }
 
     fn takes_solids(&self) -> bool {

@@ -5,6 +5,7 @@ mod compare;
 mod instances;
 mod profile;
 mod text;
+mod tiled;
 mod totals;
 
 pub use breakdown::{By, Part, Region, breakdown};
@@ -12,6 +13,8 @@ pub use compare::{Comparison, compare};
 pub use instances::{Instance, small_instances};
 pub use profile::{Band, profile};
 pub use text::Text;
+pub(crate) use tiled::lines_of;
+pub use tiled::{LineTime, Tiled, time_by_line};
 
 use crate::cost::footprint::{Counts, Sink, Site, Term, fetched_ports, footprints, scoring_budget};
 use crate::machine::access::Access;
@@ -43,6 +46,9 @@ pub struct Score {
     pub tape_in: Cost,
     /// The same for the output.
     pub tape_out: Cost,
+    /// Only for a tiled program or a tile trace. Addresses are then those within a tile, and the parts above have no
+    /// time, since they overlap.
+    pub tiled: Option<Tiled>,
 }
 
 /// The accesses of one kind.
@@ -65,6 +71,9 @@ pub fn score(subject: &impl Stream, model: Model) -> Result<Score> {
 fn score_trace(tally: &Tally, model: Model) -> Result<Score> {
     let top_address = tally.top_address();
     model.check_capacity(top_address)?;
+    if tally.mesh.is_some() {
+        model.check_tiled()?;
+    }
     // A list of outputs could hold answers as well as instructions can.
     let words = tally.instruction_lines().max(tally.ops[Op::Output.number()]);
     let text = Text { words, constants: tally.ops[Op::Set.number()] };
@@ -73,7 +82,7 @@ fn score_trace(tally: &Tally, model: Model) -> Result<Score> {
 
 /// In closed form.
 pub fn score_program(program: &Program, model: Model) -> Result<Score> {
-    score_into(program, model, &mut Totals::new(model), Totals::accesses)
+    score_into(program, model, &mut Totals::new(program, model), Totals::accesses)
 }
 
 /// How often each thing is done, without any price. Modes follow their dearest arms under `dally`.
@@ -100,6 +109,10 @@ pub fn count_program(program: &Program) -> Result<Counts> {
 
 /// Scores through a sink that keeps more than the totals.
 fn score_into<S: Sink>(program: &Program, model: Model, sink: &mut S, totals: fn(&S) -> [Traffic; 4]) -> Result<Score> {
+    if let Some(mesh) = &program.mesh {
+        model.check_tiled()?;
+        return tiled::score_into(program, mesh, sink, totals).map_err(|error| error.within(&program.sources));
+    }
     let top_address = program.top_address();
     let mut budget = scoring_budget();
     model.check_capacity(top_address).map_err(|error| {
@@ -122,6 +135,7 @@ fn score_into<S: Sink>(program: &Program, model: Model, sink: &mut S, totals: fn
         accesses,
         tape_in: Cost::default(),
         tape_out: Cost::default(),
+        tiled: None,
     };
     if model.charges_tape() {
         let counts = &score.counts;
@@ -147,6 +161,9 @@ fn counts_of_tally(tally: &Tally) -> Counts {
 impl Score {
     /// Prices counted accesses one address at a time. The fetch charge is left at 0.
     pub fn of_tally(model: Model, tally: &Tally, top_address: u64) -> Score {
+        if let Some(mesh) = &tally.mesh {
+            return tiled::of_tally(tally, mesh);
+        }
         let mut sums = [[0u128; 3]; 4];
         for (address, counts) in tally.accesses.iter() {
             for access in Access::ALL.into_iter().filter(|access| counts[*access as usize] > 0) {
@@ -166,16 +183,20 @@ impl Score {
         };
         let [tape_in, tape_out] = if model.charges_tape() { traffic().costs() } else { Default::default() };
         let counts = counts_of_tally(tally);
-        Score { model, counts, fetch: IBig::ZERO, text: Text::default(), top_address, accesses, tape_in, tape_out }
+        let text = Text::default();
+        Score { model, counts, fetch: IBig::ZERO, text, top_address, accesses, tape_in, tape_out, tiled: None }
     }
 
-    /// Without fetch, as the leaderboards give it.
+    /// Without fetch, as the leaderboards give it. Where [`time`](Score::time) is not known, its time is 0.
     pub fn cost(&self) -> Cost {
         let mut total = self.tape_in.clone();
         for traffic in &self.accesses {
             total += &traffic.cost;
         }
         total += &self.tape_out;
+        if let Some(tiled) = &self.tiled {
+            total.time = tiled.cycles.clone().unwrap_or_default();
+        }
         total
     }
 
@@ -184,9 +205,17 @@ impl Score {
         self.cost().energy
     }
 
-    /// Its time, on a machine that has one.
+    /// In the machine's unit. There is none on `dally`, nor for a tiled program that is past the limits on timing.
+    pub fn time(&self) -> Option<IBig> {
+        match &self.tiled {
+            Some(tiled) => tiled.cycles.clone().ok(),
+            None => self.model.femtoseconds().map(|_| self.cost().time),
+        }
+    }
+
+    /// The same in femtoseconds.
     pub fn femtoseconds(&self) -> Option<IBig> {
-        self.model.femtoseconds().map(|unit| self.cost().time * unit)
+        Some(self.time()? * self.model.femtoseconds()?)
     }
 
     /// Each word of `recv`, `send` and `skip` is one.
@@ -201,6 +230,9 @@ impl Score {
 
     /// How much of the grid it takes. None on another machine.
     pub fn grid_use(&self) -> Option<GridUse> {
+        if let Some(tiled) = &self.tiled {
+            return Some(tiled.used);
+        }
         self.model.usage(self.top_address, &self.counts.input_words().max(self.counts.output_words()))
     }
 }

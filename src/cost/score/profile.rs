@@ -5,9 +5,9 @@ use crate::machine::access::Access;
 use crate::machine::{Model, Price};
 use crate::steps::{Shape, Stream};
 use dashu_int::IBig;
-use rung_lang::Result;
 use rung_lang::domain::Budget;
 use rung_lang::program::BufferId;
+use rung_lang::{Cause, Result};
 use rustc_hash::FxHashMap;
 
 /// Neighbouring addresses of one price: a ring around the core, or on the grid a ring within one tile.
@@ -23,6 +23,9 @@ pub struct Band {
 
 /// The bands that are touched, nearest first. Their energies sum to the score, except for the grid's ports.
 pub fn profile(subject: &impl Stream, model: Model) -> Result<Vec<Band>> {
+    if subject.is_tiled() {
+        return Err(Cause::Unsupported.error("a tiled program has no one core for its addresses to lie around"));
+    }
     let mut rings = Rings { model, accesses: FxHashMap::default() };
     // Every access that a machine charges for takes the energy of a read.
     let price = model.prices(Access::Read)[0];

@@ -53,6 +53,7 @@ fn node_pieces(node: &Node) -> usize {
             let arguments = call.views.len() + call.scalars.len();
             1 + arguments + call.scalars.iter().map(further_terms).sum::<usize>()
         }
+        Node::On(on) => 1 + on.tile.iter().map(further_terms).sum::<usize>(),
         Node::Block(_) | Node::Declare(_) | Node::Claim(_) => 0,
     };
     own + node.places().iter().map(|place| further_terms(&place.offset)).sum::<usize>()

@@ -1,15 +1,17 @@
 //! Prices footprints as they come, and keeps the sum for each kind of access.
 
 use super::Traffic;
-use crate::cost::footprint::{Pricer, Sink, Site, Solid, Term};
+use crate::cost::footprint::{Carriage, Pricer, Sink, Site, Solid, Term};
 use crate::machine::access::Access;
+use crate::machine::mesh::CELL_PRICE;
 use crate::machine::{Cost, Model, Price};
-use rung_lang::Result;
 use rung_lang::domain::Budget;
 use rung_lang::program::BufferId;
+use rung_lang::{Program, Result};
 
 pub struct Totals {
-    pub model: Model,
+    /// The energy and the time of each kind of access.
+    prices: [[Price; 2]; 4],
     pricer: Pricer,
     accesses: [Traffic; 4],
     /// The energy and the time of each access that are not yet in `accesses`. A long program is mostly single cells
@@ -18,8 +20,10 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub fn new(model: Model) -> Totals {
-        Totals { model, pricer: Pricer::default(), accesses: Default::default(), pending: Default::default() }
+    pub fn new(program: &Program, model: Model) -> Totals {
+        let is_tiled = program.mesh.is_some();
+        let prices = Access::ALL.map(|access| if is_tiled { [CELL_PRICE, Price::Free] } else { model.prices(access) });
+        Totals { prices, pricer: Pricer::default(), accesses: Default::default(), pending: Default::default() }
     }
 
     pub fn accesses(&self) -> [Traffic; 4] {
@@ -35,7 +39,7 @@ impl Totals {
     fn pending_with(&self, access: Access, term: &Term) -> Option<[u128; 2]> {
         let weight = u128::from(u64::try_from(&term.weight).ok()?);
         let mut sums = self.pending[access as usize];
-        for (sum, price) in sums.iter_mut().zip(self.model.prices(access)) {
+        for (sum, price) in sums.iter_mut().zip(self.prices[access as usize]) {
             *sum = sum.checked_add(weight * u128::from(Pricer::of_run(price, term)?))?;
         }
         Some(sums)
@@ -43,7 +47,7 @@ impl Totals {
 
     /// Adds a term's cost, and returns it.
     pub fn add(&mut self, access: Access, term: &Term, budget: &mut Budget) -> Result<Cost> {
-        let [energy, time] = self.model.prices(access);
+        let [energy, time] = self.prices[access as usize];
         let cost = Cost { energy: self.pricer.sum(energy, term, budget)?, time: self.pricer.sum(time, term, budget)? };
         self.accesses[access as usize].cost += &cost;
         Ok(cost)
@@ -51,7 +55,7 @@ impl Totals {
 
     /// Likewise for a solid.
     pub fn add_solid(&mut self, access: Access, solid: &Solid, budget: &mut Budget) -> Result<Cost> {
-        let [energy, time] = self.model.prices(access);
+        let [energy, time] = self.prices[access as usize];
         let energy = self.pricer.sum_solid(energy, solid, budget)?;
         let time = self.pricer.sum_solid(time, solid, budget)?;
         let cost = Cost { energy, time };
@@ -85,7 +89,11 @@ impl Sink for Totals {
         Ok(())
     }
 
+    fn carry(&mut self, carriage: Carriage) {
+        self.accesses[carriage.access as usize].cost.energy += carriage.energy;
+    }
+
     fn wants(&self, access: Access) -> bool {
-        self.model.prices(access) != [Price::Free; 2]
+        self.prices[access as usize] != [Price::Free; 2]
     }
 }

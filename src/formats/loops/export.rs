@@ -5,7 +5,9 @@ use super::objections::MOST_INSTRUCTIONS;
 use super::rewrite::{Cell, Flat, Item, Region, flatten};
 use super::{import, proof};
 use crate::cost::score::{Score, score_program};
+use crate::formats::subject::Subject;
 use crate::machine::Model;
+use crate::steps::Stream;
 use rung_lang::affine::{Linear, Var};
 use rung_lang::source::{FileId, Sources};
 use rung_lang::{Cause, Checked, Op, Program, Result};
@@ -32,6 +34,15 @@ pub enum Rewrite {
     Comparison,
     Logic,
     Zeroed,
+}
+
+/// The same for a file in any format.
+pub fn export_subject(subject: &Subject) -> Result<Export> {
+    if subject.is_tiled() {
+        let error = Cause::Unsupported.error("a loop file is for one processor, and this program is tiled");
+        return Err(error.hint("`rung expand` writes its cycle schedule, as a tile trace"));
+    }
+    export(&*subject.program()?)
 }
 
 pub fn export(program: &Checked) -> Result<Export> {

@@ -137,7 +137,7 @@ impl Resolver<'_> {
         self.loops.pop();
         let index = Index::var(counter).offset(start).map_err(|error| error.at(span))?;
         let kind = LoopKind::Written((spelling.into(), index).into());
-        Ok(Node::Loop(Loop { counter, trips: Index::of(count), kind, body, span }))
+        Ok(Node::Loop(Loop { counter, trips: Index::of(count), kind, is_parallel: false, body, span }))
     }
 
     fn open_loop(&self, name: Name) -> Option<&OpenLoop> {
@@ -157,7 +157,7 @@ impl Resolver<'_> {
         if is_outside && self.loops.iter().all(|open| open.count > 0) {
             return Err(self.outside(buffer, &offset, if least < 0 { least } else { greatest }));
         }
-        Ok(Place { root: Root::Buffer(id), offset })
+        Ok(Place::new(Root::Buffer(id), offset))
     }
 
     /// In the counters, which start at 0.

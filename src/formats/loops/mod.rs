@@ -10,6 +10,6 @@ mod proof;
 mod rewrite;
 mod tokens;
 
-pub use export::{Export, Rewrite, export};
+pub use export::{Export, Rewrite, export, export_subject};
 pub use import::{import, machine};
 pub use objections::objections;

@@ -1,17 +1,19 @@
-//! Straight-line programs in the published `.ir` and `.v4` formats.
+//! Straight-line programs in the published `.ir` and `.v4` formats, and tile traces.
 
 mod reader;
 mod stream;
+mod tiled;
 mod writer;
 
 pub use stream::TraceFile;
+pub use tiled::write_tile_trace;
 pub use writer::{TraceWriter, write_trace};
 
 use crate::machine::access::Access;
 use crate::steps::{Observer, Step, Tally};
 use rung_lang::affine::Index;
 use rung_lang::program::*;
-use rung_lang::source::{FileId, Sources, Span};
+use rung_lang::source::{Sources, Span};
 use rung_lang::{Cause, Checked, Op, Result, Word};
 use std::sync::Arc;
 
@@ -27,7 +29,11 @@ pub struct Trace {
 
 impl Trace {
     pub fn read(sources: Arc<Sources>, word: Option<Word>) -> Result<Trace> {
-        Trace::checked(sources, None, word)
+        if !tiled::is_tiled(sources.entry_text()) {
+            return Trace::checked(sources, None, word);
+        }
+        let tally = tiled::check(&sources, word).map_err(|error| error.within(&sources))?.into();
+        Ok(Trace { sources, file: None, word, tally })
     }
 
     pub(crate) fn stream(file: &TraceFile, word: Option<Word>) -> Result<Trace> {
@@ -61,7 +67,15 @@ impl Trace {
     }
 
     fn replay_text(&self, sources: &Arc<Sources>, observer: &mut impl Observer) -> Result<()> {
-        reader::read(&sources.file(FileId(0)).text, self.word, observer).map_err(|error| error.within(sources))
+        let text = sources.entry_text();
+        let replayed = match &self.tally.mesh {
+            None => reader::read(text, self.word, observer),
+            Some(mesh) if mesh.follows_tapes => tiled::replay(text, self.word, observer),
+            Some(_) => Err(Cause::Unsupported
+                .error("this tile trace can be priced but not run, as it lists the words of a tape out of turn")
+                .hint("list each `recv` and `send` in the order of its tape: port 0, port 1 and so on")),
+        };
+        replayed.map_err(|error| error.within(sources))
     }
 
     /// Instructions, and addresses of inputs and outputs.
@@ -79,7 +93,8 @@ impl Trace {
         let mut builder = Builder(Vec::with_capacity(1 + self.lines() as usize));
         builder.0.push(Node::Declare(BufferId(0)));
         self.replay_text(&sources, &mut builder)?;
-        let memory = Buffer::packed("memory", Span::default(), 1, self.tally.top_address() as i64);
+        let words = self.tally.mesh.as_ref().map_or_else(|| self.tally.top_address(), |mesh| mesh.cells);
+        let memory = Buffer::packed("memory", Span::default(), 1, words as i64);
         let program = Program::flat(self.word.unwrap_or(Word::I32), vec![memory], builder.0, 0, sources);
         Checked::flat(program)
     }
@@ -122,7 +137,7 @@ struct Builder(Vec<Node>);
 
 impl Observer for Builder {
     fn step(&mut self, step: &Step) -> Result<()> {
-        let place = |address: &u64| Place { root: Root::Buffer(BufferId(0)), offset: Index::of(*address as i64 - 1) };
+        let place = |address: &u64| Place::new(Root::Buffer(BufferId(0)), Index::of(*address as i64 - 1));
         let mut operands = Vec::with_capacity(step.op.reads() + usize::from(step.op.writes()));
         operands.extend(step.sources().iter().map(place));
         if step.op.writes() {

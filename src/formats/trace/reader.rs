@@ -42,7 +42,7 @@ pub fn read_lines(
     word: Option<Word>,
     observer: &mut impl Observer,
 ) -> Result<Expected> {
-    let mut reader = Reader { text, at: 0, word };
+    let mut reader = Reader::new(text, word);
     while reader.next_line() {
         match (expected, reader.peek().is_ascii_alphabetic()) {
             (Expected::InstructionOrOutputs | Expected::Instruction, true) => reader.instruction(observer)?,
@@ -68,21 +68,31 @@ pub fn read_lines(
     Ok(expected)
 }
 
-struct Reader<'a> {
-    text: &'a str,
-    at: usize,
+pub struct Reader<'a> {
+    pub text: &'a str,
+    pub at: usize,
     word: Option<Word>,
 }
 
 impl<'a> Reader<'a> {
+    pub fn new(text: &'a str, word: Option<Word>) -> Reader<'a> {
+        Reader { text, at: 0, word }
+    }
+
+    /// Up to any comment.
+    pub fn rest_of_line(&self) -> &'a str {
+        let rest = &self.text[self.at..];
+        &rest[..rest.find(['\n', '\r', ';', '#']).unwrap_or(rest.len())]
+    }
+
     /// The end of the text reads as a line end.
     #[inline(always)]
-    fn peek(&self) -> u8 {
+    pub fn peek(&self) -> u8 {
         self.text.as_bytes().get(self.at).copied().unwrap_or(b'\n')
     }
 
     #[inline(always)]
-    fn skip_blanks(&mut self) {
+    pub fn skip_blanks(&mut self) {
         while matches!(self.peek(), b' ' | b'\t') {
             self.at += 1;
         }
@@ -95,7 +105,7 @@ impl<'a> Reader<'a> {
 
     /// Moves to the start of the next line that says anything.
     #[inline(always)]
-    fn next_line(&mut self) -> bool {
+    pub fn next_line(&mut self) -> bool {
         loop {
             match &self.text.as_bytes()[self.at..] {
                 [] => return false,
@@ -106,7 +116,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn span_from(&self, start: usize) -> Span {
+    pub fn span_from(&self, start: usize) -> Span {
         Span::new(FileId(0), start, self.at)
     }
 
@@ -117,12 +127,12 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    fn error(&self, message: impl Into<String>) -> Diagnostic {
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         Cause::Syntax.error(message).at(Span::new(FileId(0), self.at, self.at + self.field().len()))
     }
 
     #[cold]
-    fn expected(&self, what: &str) -> Diagnostic {
+    pub fn expected(&self, what: &str) -> Diagnostic {
         match self.field() {
             "" if self.at_line_end() => self.error(format!("expected {what}, found the end of the line")),
             "" => self.error(format!("expected {what}, found `,`")),
@@ -179,7 +189,7 @@ impl<'a> Reader<'a> {
 
     /// `None` is `skip`.
     #[inline(always)]
-    fn opcode(&mut self) -> Result<Option<Op>> {
+    pub fn opcode(&mut self) -> Result<Option<Op>> {
         let (op, length) = match &self.text.as_bytes()[self.at..] {
             [b'a', b'd', b'd', b' ', ..] => (Op::Add, 4),
             [b's', b'u', b'b', b' ', ..] => (Op::Sub, 4),
@@ -221,19 +231,28 @@ impl<'a> Reader<'a> {
     }
 
     fn immediate(&mut self) -> Result<u32> {
+        self.constant(Word::encode)
+    }
+
+    /// Its digits give the bits, even under `f32`.
+    pub fn raw_constant(&mut self) -> Result<u32> {
+        self.constant(Word::raw)
+    }
+
+    fn constant(&mut self, from_decimal: fn(Word, Number) -> Result<u32>) -> Result<u32> {
         let word = self.word.unwrap_or(Word::I32);
         self.value("an integer", |field| match field.strip_prefix("0x").or(field.strip_prefix("0X")) {
             Some(digits) => u32::from_str_radix(digits, 16).ok().map(|bits| word.raw(Number::Int(bits.into()))),
-            None => field.parse().ok().map(|value| word.encode(Number::Int(value))),
+            None => field.parse().ok().map(|value| from_decimal(word, Number::Int(value))),
         })
     }
 
-    fn predicate(&mut self) -> Result<Predicate> {
+    pub fn predicate(&mut self) -> Result<Predicate> {
         self.value("one of eq ne lt le gt ge", |field| Predicate::named(field).map(Ok))
     }
 
     #[inline(always)]
-    fn end_of_instruction(&self) -> Result<()> {
+    pub fn end_of_instruction(&self) -> Result<()> {
         if self.at_line_end() { Ok(()) } else { Err(self.expected("the end of the instruction")) }
     }
 

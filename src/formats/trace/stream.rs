@@ -1,6 +1,7 @@
 //! Reads a trace file in chunks. Holding a long trace whole takes longer than pricing it.
 
 use super::reader::{Expected, read_lines};
+use super::tiled::is_tiled;
 use crate::steps::Observer;
 use crate::support::{files, limits};
 use rung_lang::source::{Sources, Span};
@@ -28,8 +29,13 @@ fn stamp(path: &Path) -> Option<Stamp> {
 }
 
 impl TraceFile {
+    /// A tile trace is never left on disk, since its check needs more memory than its text does.
     pub(crate) fn if_long(path: &Path) -> Option<TraceFile> {
-        stamp(path).filter(|(length, _)| *length > LONG_BYTES).map(|stamp| TraceFile { path: path.into(), stamp })
+        let stamp = stamp(path).filter(|(length, _)| *length > LONG_BYTES)?;
+        let mut start = Vec::new();
+        files::Reader::open(path, limits::FILE_BYTES).and_then(|mut file| file.append(&mut start, CHUNK_BYTES)).ok()?;
+        let is_tiled = is_tiled(String::from_utf8_lossy(&start).trim_start_matches('\u{feff}'));
+        (!is_tiled).then(|| TraceFile { path: path.into(), stamp })
     }
 
     pub(super) fn name(&self) -> String {

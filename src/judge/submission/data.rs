@@ -46,6 +46,18 @@ pub(super) struct Placed {
     pub name: String,
     pub first: i64,
     pub last: i64,
+    /// In a tiled program, where the addresses are those within each of these.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tiles: Option<Spread>,
+}
+
+/// The tiles that hold a buffer.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub(super) struct Spread {
+    pub count: usize,
+    /// The lowest and the highest.
+    pub columns: [i64; 2],
+    pub rows: [i64; 2],
 }
 
 impl Submission<'_> {
@@ -79,13 +91,22 @@ impl Submission<'_> {
     pub(super) fn buffers(&self) -> Vec<Placed> {
         let Subject::Program(program) = &self.entry.subject else { return Vec::new() };
         let mut placed = Vec::new();
-        for buffer in program.buffers.iter().filter(|buffer| buffer.cells().count() > 0) {
+        let mesh = program.mesh.as_deref();
+        for (number, buffer) in mesh.map_or(&program.buffers, |mesh| &mesh.shares).iter().enumerate() {
             let shape = if buffer.shape.is_empty() { String::new() } else { format!("{:?}", buffer.shape) };
             let name = format!("{}{shape}", buffer.name);
-            placed.push(Placed { name, first: buffer.cells().low, last: buffer.cells().high });
+            let tiles = mesh.map(|mesh| mesh.spreads[number]).map(|(count, [low, high])| Spread {
+                count,
+                columns: [low[0], high[0]],
+                rows: [low[1], high[1]],
+            });
+            if buffer.cells().count() > 0 && tiles.is_none_or(|tiles| tiles.count > 0) {
+                placed.push(Placed { name, first: buffer.cells().low, last: buffer.cells().high, tiles });
+            }
         }
-        for address in &program.temporaries {
-            placed.push(Placed { name: "(temporary)".to_owned(), first: address.value(), last: address.value() });
+        for address in mesh.map_or(&program.temporaries, |mesh| &mesh.temporaries) {
+            let name = "(temporary)".to_owned();
+            placed.push(Placed { name, first: address.value(), last: address.value(), tiles: None });
         }
         placed.sort_by(|a, b| (a.first, a.last, &a.name).cmp(&(b.first, b.last, &b.name)));
         placed.dedup();

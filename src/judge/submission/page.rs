@@ -1,5 +1,6 @@
 //! report.md, the page that people read.
 
+use super::data::Spread;
 use super::{NONE, Submission, export_name, source};
 use crate::cost::score::Score;
 use crate::support::escape::{markdown, markdown_table};
@@ -10,6 +11,10 @@ use rung_lang::Op;
 
 /// Rows of the memory layout. The data file has them all.
 const BUFFERS: usize = 60;
+
+const SCHEDULE_RULE: &str = "a statement starts when the one before it has ended, and a par starts its iterations \
+    together and ends with the last. An access starts in the first cycle from which no link or slot that it needs is \
+    promised to another, and ready accesses try in program order. rung expand writes the schedule out";
 
 type Facts = Vec<(&'static str, String)>;
 
@@ -115,15 +120,26 @@ impl Submission<'_> {
 
     fn memory(&self) -> String {
         let buffers = self.buffers();
-        let mut text = format!("## Memory layout\n\nAddresses run from 1 to {}.", self.verdict.score.top_address);
+        let is_tiled = self.verdict.score.tiled.is_some();
+        let within = if is_tiled { " within a tile" } else { "" };
+        let mut text =
+            format!("## Memory layout\n\nAddresses{within} run from 1 to {}.", self.verdict.score.top_address);
         if buffers.is_empty() {
             return text + "\n";
         }
         let mut rows = vec![row(["Buffer", "First", "Last"])];
-        for buffer in buffers.iter().take(BUFFERS) {
-            rows.push(row([&buffer.name, &buffer.first.to_string(), &buffer.last.to_string()]));
+        if is_tiled {
+            rows[0].push("Tiles".to_owned());
         }
-        text += &format!(" Buffers that are never live together may share them.\n\n{}", markdown_table("<>>", &rows));
+        for buffer in buffers.iter().take(BUFFERS) {
+            let mut cells = row([&buffer.name, &buffer.first.to_string(), &buffer.last.to_string()]);
+            if is_tiled {
+                cells.push(buffer.tiles.map_or("those that run its statement".to_owned(), tiles_text));
+            }
+            rows.push(cells);
+        }
+        let table = markdown_table(if is_tiled { "<>><" } else { "<>>" }, &rows);
+        text += &format!(" Buffers that are never live together may share them.\n\n{table}");
         if buffers.len() > BUFFERS {
             text += &format!("\n{} more are in data.json.\n", buffers.len() - BUFFERS);
         }
@@ -164,12 +180,20 @@ impl Submission<'_> {
     }
 }
 
+fn tiles_text(Spread { count, columns, rows }: Spread) -> String {
+    match count {
+        1 => format!("({}, {})", columns[0], rows[0]),
+        _ => format!("{count} from ({}, {}) to ({}, {})", columns[0], rows[0], columns[1], rows[1]),
+    }
+}
+
 fn costs(score: &Score) -> Facts {
     let worst = if score.is_worst_case() { ", the worst case over its modes" } else { "" };
-    let (energy, time) = match score.femtoseconds() {
-        Some(time) => (format!("{} mJ", millis(&score.energy())), format!("{} ms", millis(&time))),
-        None => (score.energy().to_string(), NONE.to_owned()),
+    let energy = match score.model.femtoseconds() {
+        Some(_) => format!("{} mJ", millis(&score.energy())),
+        None => score.energy().to_string(),
     };
+    let time = score.femtoseconds().map_or(NONE.to_owned(), |time| format!("{} ms", millis(&time)));
     let mut facts = vec![
         ("Machine", score.model.description().to_owned()),
         ("Energy", format!("{}{energy}{worst}", if score.is_worst_case() { "≤ " } else { "" })),
@@ -183,6 +207,10 @@ fn costs(score: &Score) -> Facts {
             ("Tiles used", used.tiles.to_string()),
             ("Active processors", used.processors.to_string()),
         ]);
+    }
+    if let Some(tiled) = &score.tiled {
+        facts.push(("Cycle schedule", SCHEDULE_RULE.to_owned()));
+        facts.extend(tiled.cycles.clone().err().map(|why| ("No time is given", why)));
     }
     facts
 }

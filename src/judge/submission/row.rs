@@ -77,7 +77,9 @@ impl Submission<'_> {
     }
 
     fn own_label(&self) -> &'static str {
-        if self.verdict.score.counts.skipped_words.is_zero() {
+        if self.verdict.score.tiled.is_some() {
+            "on many processors, which only rung has scored"
+        } else if self.verdict.score.counts.skipped_words.is_zero() {
             "as written, which only rung has scored"
         } else {
             "with `skip`, which only rung has scored"
@@ -96,6 +98,6 @@ impl Submission<'_> {
 
 /// Millijoules and milliseconds on the grid.
 fn millis_of(score: &Score) -> [String; 2] {
-    let time = score.femtoseconds().expect("the grid has a clock");
-    [score.energy(), time].map(|femtos| grouped_figure(&millis(&femtos)))
+    let figure = |femtos| grouped_figure(&millis(&femtos));
+    [figure(score.energy()), score.femtoseconds().map_or(NONE.to_owned(), figure)]
 }

@@ -1,16 +1,17 @@
 //! Where in memory the energy goes, on the machine's own geometry.
 
+use super::shading::{BAR_COLOUR, heat, largest, percent};
 use super::svg::{Anchor, FAINT, INK, MUTED, Point, Svg, power_of_ten, shortened};
 use crate::cost::score::{Band, By, Part, Score, breakdown, profile};
 use crate::formats::subject::Subject;
 use crate::machine::{Model, Price, ceil_sqrt, grid};
-use crate::support::figures::{grouped, ratio, two_figures};
+use crate::steps::Stream;
+use crate::support::figures::{grouped, ratio};
 use dashu_int::IBig;
 use rung_lang::Result;
 use rung_lang::source::FileId;
 use std::path::Path;
 
-const BAR_COLOUR: &str = "#4a6fa5";
 const WIDTH: f64 = 960.0;
 const MARGIN: f64 = 24.0;
 /// Where the core is drawn, from the left.
@@ -19,13 +20,16 @@ const RIGHT_COLUMN: f64 = 640.0;
 /// The top and the bottom of the drawing of the machine.
 const TOP: f64 = 104.0;
 const BOTTOM: f64 = 384.0;
-/// Powers of ten that the colours span, below the hottest place.
-const DECADES: f64 = 3.0;
 const LISTED_BUFFERS: usize = 12;
 const ROW: f64 = 20.0;
 
-/// Draws the machine coloured by energy, with the dearest buffers.
+/// Draws the machine coloured by energy, with the dearest buffers. For a tiled schedule it draws the mesh, its
+/// traffic and a timeline.
 pub fn memory(title: &str, subject: &Subject, model: Model) -> Result<String> {
+    if subject.is_tiled() {
+        model.check_tiled()?;
+        return super::mesh::mesh(title, subject);
+    }
     let bands = profile(subject, model)?;
     let (score, parts) = match subject {
         Subject::Program(_) => breakdown(subject, model, By::Buffer)?,
@@ -81,11 +85,11 @@ impl Picture {
             }
             let from = if outer <= 2 { String::new() } else { format!("{} to ", grouped(outer / 2 + 1)) };
             self.svg.text((740.0, y + row / 2.0 + 3.0), Anchor::End, INK, &(from + &grouped(outer)));
-            self.bar((748.0, y), (140.0 * share / hottest, row - 2.0), &colour, *share);
+            self.svg.bar((748.0, y), (140.0 * share / hottest, row - 2.0), &colour, *share);
         }
         self.svg.circle((CENTRE, BOTTOM), 4.0, INK, "white");
         self.svg.text((CENTRE - 8.0, BOTTOM + 16.0), Anchor::End, MUTED, "core");
-        self.key((MARGIN, BOTTOM + 28.0), hottest, "of the energy in a ring");
+        self.svg.key((MARGIN, BOTTOM + 28.0), hottest, "of the energy in a ring");
     }
 
     /// The tiles in use, with the row of ports at the foot.
@@ -115,7 +119,7 @@ impl Picture {
         let [home, others, ports] = [home, others, ports].map(percent);
         let caption = format!("Home tile (marked) {home}, other tiles {others}, ports along the foot {ports}");
         self.svg.text((MARGIN, BOTTOM + 16.0), Anchor::Start, MUTED, &caption);
-        self.key((MARGIN, BOTTOM + 28.0), hottest, "of the energy on a tile");
+        self.svg.key((MARGIN, BOTTOM + 28.0), hottest, "of the energy on a tile");
     }
 
     /// 128 × 128 cells around a core of 64 × 64, in rings of equal hops.
@@ -140,7 +144,7 @@ impl Picture {
         }
         self.svg.rectangle(at((-30.0, -30.0)), (side * 60.0 / 128.0, side * 60.0 / 128.0), "white");
         self.svg.text(at((0.0, 2.0)), Anchor::Middle, MUTED, "core");
-        self.key((left, BOTTOM + 28.0), hottest, "in a ring");
+        self.svg.key((left, BOTTOM + 28.0), hottest, "in a ring");
     }
 
     /// The dearest buffers, and where each lies. Returns the height of the picture.
@@ -163,7 +167,7 @@ impl Picture {
             let y = top + ROW * row as f64;
             let share = ratio(&part.cost.energy, &self.total);
             self.svg.text((200.0, y + 13.0), Anchor::End, INK, &label(part, own_file));
-            self.bar((208.0, y + 2.0), (240.0 * share / dearest, ROW - 4.0), BAR_COLOUR, share);
+            self.svg.bar((208.0, y + 2.0), (240.0 * share / dearest, ROW - 4.0), BAR_COLOUR, share);
             let extent = |addresses: rung_lang::affine::Interval| [addresses.low, addresses.high + 1];
             let mut extents: Vec<_> =
                 part.regions.iter().map(|region| extent(region.addresses).map(|at| x(at as f64) as u32)).collect();
@@ -179,22 +183,6 @@ impl Picture {
         }
         bottom + 32.0
     }
-
-    fn bar(&mut self, (x, y): Point, (width, height): Point, colour: &str, share: f64) {
-        self.svg.rectangle((x, y), (width, height), colour);
-        self.svg.text((x + width + 5.0, y + height / 2.0 + 4.0), Anchor::Start, INK, &percent(share));
-    }
-
-    fn key(&mut self, (x, y): Point, hottest: f64, what: &str) {
-        const STEPS: u8 = 30;
-        let share = |step: u8| hottest * libm::exp10(DECADES * (f64::from(step) / f64::from(STEPS) - 1.0));
-        for step in 0..=STEPS {
-            self.svg.rectangle((x + 6.0 * f64::from(step), y), (6.5, 10.0), &heat(share(step), hottest));
-        }
-        self.svg.text((x, y + 24.0), Anchor::Start, MUTED, &format!("≤ {}", percent(share(0))));
-        self.svg.text((x + 186.0, y + 24.0), Anchor::End, MUTED, &percent(hottest));
-        self.svg.text((x + 194.0, y + 10.0), Anchor::Start, MUTED, what);
-    }
 }
 
 fn label(part: &Part, own_file: &str) -> String {
@@ -206,26 +194,4 @@ fn label(part: &Part, own_file: &str) -> String {
             format!("{}, {}:{line}", shortened(&part.name, 11), shortened(&module, 11))
         }
     }
-}
-
-/// 1 where all are 0, so that it can divide.
-fn largest(shares: &[f64]) -> f64 {
-    shares.iter().copied().filter(|share| *share > 0.0).reduce(f64::max).unwrap_or(1.0)
-}
-
-fn percent(share: f64) -> String {
-    if share == 0.0 { "0%".to_owned() } else { two_figures(100.0 * share) + "%" }
-}
-
-/// From pale yellow to dark red on a logarithmic scale, and grey for nothing at all.
-fn heat(share: f64, hottest: f64) -> String {
-    const STOPS: [[f64; 3]; 4] = [[255., 244., 180.], [253., 190., 90.], [232., 90., 40.], [110., 0., 40.]];
-    if share <= 0.0 {
-        return FAINT.to_owned();
-    }
-    let position = (1.0 + libm::log10(share / hottest) / DECADES).clamp(0.0, 1.0) * 3.0;
-    let stop = (position as usize).min(2);
-    let mixed =
-        |at: usize| (STOPS[stop][at] + (STOPS[stop + 1][at] - STOPS[stop][at]) * (position - stop as f64)) as u8;
-    format!("#{:02x}{:02x}{:02x}", mixed(0), mixed(1), mixed(2))
 }

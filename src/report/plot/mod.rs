@@ -2,6 +2,8 @@
 
 mod curves;
 mod memory;
+mod mesh;
+mod shading;
 mod svg;
 
 pub use curves::curves;

@@ -51,6 +51,12 @@ impl Svg {
         self.body += &format!("<polyline points=\"{}\" {style}/>\n", points(through));
     }
 
+    /// Upright strokes in a row, each half the pitch wide, from the middle of the first one's left side.
+    pub fn comb(&mut self, (x, y): Point, length: f64, pitch: f64, height: f64, colour: &str) {
+        let style = format!(r#"stroke="{colour}" stroke-width="{height:.2}" stroke-dasharray="{:.3}""#, pitch / 2.0);
+        self.body += &format!("<path d=\"M{x:.2} {y:.2}h{length:.2}\" {style}/>\n");
+    }
+
     pub fn circle(&mut self, (x, y): Point, radius: f64, fill: &str, outline: &str) {
         let style = format!(r#"fill="{fill}" stroke="{outline}""#);
         self.body += &format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius}\" {style}/>\n");

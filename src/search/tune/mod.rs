@@ -78,6 +78,10 @@ pub struct Tuned {
 /// Every candidate passes the static checks, and takes and gives as many words as the entry does.
 pub fn tune(entry: Entry, options: &Options, progress: &Progress) -> Result<Tuned> {
     let space = Space::of(&program(&entry)?.parameters, &options.fixed);
+    if options.placement && program(&entry)?.mesh.is_some() {
+        let error = Cause::Unsupported.error("the placement of a tiled program cannot be searched");
+        return Err(error.hint("search its parameters alone, and pin buffers with `at`"));
+    }
     if space.is_empty() && !options.placement {
         let error = Cause::Usage.error("there is nothing to search");
         return Err(error.hint("give a parameter a range, as in `param rows = 8 in 1..513`, and do not set it"));

@@ -12,6 +12,7 @@ use crate::formats::loops;
 use crate::formats::source::Source;
 use crate::formats::subject::Subject;
 use crate::machine::Model;
+use crate::steps::Stream;
 use crate::support::{files, limits};
 use rewrite::Rewrites;
 use rung_lang::{Cause, Op, Result, Settings};
@@ -115,6 +116,10 @@ pub(crate) fn standing(
     subject: &Subject,
 ) -> Result<Option<Standing>> {
     let Some(judge) = task.definition().published else { return Ok(None) };
+    if subject.is_tiled() {
+        let objections = vec!["it is tiled, and the published judge knows only one processor".to_owned()];
+        return Ok(Some(Standing { acceptance: Acceptance::Refused, objections, export: None }));
+    }
     let counts = crate::cost::score::counts(subject)?;
     let mut objections = match judge {
         PublishedJudge::Traces(judge) => judge.objections(&counts),

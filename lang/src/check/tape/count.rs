@@ -67,7 +67,7 @@ impl<'a> Counter<'a> {
                     words.add(self.call(call, values, budget)?);
                 }
                 Node::Block(body) => words.add(self.block(body, proc, values, budget)?),
-                Node::Instruction(_) | Node::Call(_) | Node::Declare(_) | Node::Claim(_) => {}
+                Node::Instruction(_) | Node::Call(_) | Node::Declare(_) | Node::On(_) | Node::Claim(_) => {}
             }
         }
         Ok(words)

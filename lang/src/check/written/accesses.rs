@@ -183,7 +183,7 @@ impl<'a> Scan<'a> {
             }
             Node::Loop(repeat) => self.scoped(nest, |scan, nest| {
                 let constraints = nest.domain.constraints.len();
-                nest.enter_loop_from(repeat, origin(repeat, nest)?, |nest| {
+                nest.enter_count_from(repeat.counter, &repeat.trips, origin(repeat, nest)?, |nest| {
                     scan.conditions += nest.domain.constraints.len() - constraints;
                     scan.retag(nest);
                     let crumbs = scan.trail.len();
@@ -208,7 +208,7 @@ impl<'a> Scan<'a> {
             }
             Node::Call(call) => self.call(call, nest),
             Node::Block(body) => self.block(body, nest),
-            Node::Declare(_) | Node::Skip { .. } | Node::Claim(_) => Ok(()),
+            Node::Declare(_) | Node::Skip { .. } | Node::On(_) | Node::Claim(_) => Ok(()),
         }
     }
 
@@ -291,7 +291,7 @@ impl<'a> Scan<'a> {
     ) -> Result<()> {
         self.scoped(nest, |scan, nest| {
             let constraints = nest.domain.constraints.len();
-            let first = Place { root: Root::Argument(view as u32), offset: Default::default() };
+            let first = Place::new(Root::Argument(view as u32), Default::default());
             let mut offset = nest.offset(&first)?;
             let mut row = Linear::default();
             let mut column = Linear::default();

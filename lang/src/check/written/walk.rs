@@ -182,7 +182,7 @@ impl Walk<'_> {
                 state.loops[var.index()] = followed.fold(0, |all, loops| all | loops);
             }
             Node::Call(call) => self.call(call, state)?,
-            Node::Skip { .. } | Node::Claim(_) => {}
+            Node::Skip { .. } | Node::On(_) | Node::Claim(_) => {}
             _ if !self.matters(node, state) => {}
             Node::Loop(repeat) => self.repeat(node, repeat, state)?,
             Node::If { test, then, otherwise, .. } => {

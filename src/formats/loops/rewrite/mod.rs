@@ -204,7 +204,7 @@ impl Rewriter<'_> {
             }
             Node::Block(body) => self.block(body, bindings, out)?,
             Node::Let { var, value, .. } => bindings.values[var.index()] = self.derive(value, bindings),
-            Node::Declare(_) | Node::Claim(_) => {}
+            Node::Declare(_) | Node::On(_) | Node::Claim(_) => {}
         }
         Ok(())
     }

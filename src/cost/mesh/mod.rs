@@ -1,0 +1,18 @@
+//! What a tiled program costs beyond its cells: its links, its processors and its time. `rfc/tiles.md` gives the
+//! methods.
+
+mod atlas;
+mod clock;
+mod links;
+mod patterns;
+mod processors;
+mod promises;
+mod simulation;
+mod steady;
+mod territory;
+mod walk;
+
+pub use atlas::atlas;
+pub use clock::{Clock, Delay};
+pub use links::carry;
+pub use processors::processors;
