@@ -77,6 +77,7 @@ pub mod floor {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cost::footprint;
+    pub use crate::cost::mesh::atlas;
     pub use crate::formats::{loops, trace, words};
     pub use crate::oracle::{WorstCase, audit};
     #[cfg(feature = "llvm")]

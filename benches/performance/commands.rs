@@ -49,6 +49,24 @@ pub fn start_up() -> String {
     format!("Whole processes, in both builds.\n\n{}", table(&headings, lines.map(row)))
 }
 
+pub fn tiled() -> String {
+    timed(
+        "Each has its exact time as well as its energy, except the one in which 50 workers repeat a million times inside\none `par`. They never fall into step, so it has only its energy.",
+        "score mnist/tiled/small.yaml
+        score mnist/tiled/medium-12.yaml
+        score mnist/tiled/medium-5.yaml
+        score mnist/tiled/original.yaml
+        score mnist/tiled/original.yaml -p images=600000 -p test=100000
+        score mnist/tiled/original.yaml --by line
+        score matmul/mesh.yaml
+        score crowd.rung -p rounds=1 -p repeats=1
+        score crowd.rung -p rounds=1000000 -p repeats=1
+        score crowd.rung -p workers=2 -p rounds=1000000 -p repeats=1000000
+        score crowd.rung -p repeats=1000000
+        check crowd.rung -p rounds=10 -p repeats=10",
+    )
+}
+
 pub fn small() -> String {
     timed(
         "`measure` needs a GPU, and its windows set its length.",

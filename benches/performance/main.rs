@@ -22,11 +22,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// A title, and what measures its text.
 type Section = (&'static str, fn() -> String);
 
-const SECTIONS: [Section; 16] = [
+const SECTIONS: [Section; 17] = [
     ("Start-up", commands::start_up),
     ("Every command on a small input", commands::small),
     ("Ten times the usual size", commands::large),
     ("Scoring schedules", commands::schedules),
+    ("Tiled schedules", commands::tiled),
     ("PolyBench", polybench::section),
     ("Irregular schedules", commands::irregular),
     ("Formulas", commands::formulas),

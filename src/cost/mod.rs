@@ -8,5 +8,6 @@ pub mod floor;
 #[allow(missing_docs, reason = "only `internal` shows it")]
 pub mod footprint;
 pub mod formula;
-pub(crate) mod mesh;
+#[allow(missing_docs, reason = "only `internal` shows it")]
+pub mod mesh;
 pub mod score;

@@ -20,7 +20,7 @@ fn schedule(source: rung::Result<Source>) -> Schedule {
 }
 
 /// Python that asserts the formula's values at those of the sizes where the schedule is valid, and how many those are.
-fn assertions(name: &str, schedule: &Schedule, formula: &Formula, sizes: &[i64]) -> (String, usize) {
+pub fn assertions(name: &str, schedule: &Schedule, formula: &Formula, sizes: &[i64]) -> (String, usize) {
     let mut python = formula.python();
     let mut count = 0;
     for size in sizes {
@@ -37,7 +37,7 @@ fn assertions(name: &str, schedule: &Schedule, formula: &Formula, sizes: &[i64])
     (python, count)
 }
 
-fn run_python(text: &str) {
+pub fn run_python(text: &str) {
     let file = tempfile::NamedTempFile::new().unwrap();
     // The text may be many modules, and only the first may import from the future.
     let future = "from __future__ import annotations\n";

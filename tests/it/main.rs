@@ -51,6 +51,7 @@ mod submissions;
 mod suite;
 mod tasks;
 mod terminal;
+mod tiles;
 mod traces;
 mod tutorial;
 mod workloads;

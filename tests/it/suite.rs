@@ -4,17 +4,25 @@
 //! A name that ends in `(trace)` adds the trace. `RUNG_UPDATE=1` rewrites those lines.
 
 use crate::common::{compared_score, repository, trace_of};
-use rung::{Model, Result, Settings, Source};
+use rung::{Model, Result, Settings, Source, Stream, Subject};
 
 fn outcome(file: &str, name: &str, text: &str) -> Result<String> {
     let subject = Source::from_text(file, text)?.load(&Settings::default(), None)?;
-    let score = rung::score(&subject, Model::Dally)?;
-    if score.counts.expansion_steps() < 1_000_000.into() {
-        assert_eq!(compared_score(&subject, Model::Dally)?.energy(), score.energy(), "{name}");
+    let model = if subject.is_tiled() { Model::Grid } else { Model::Dally };
+    let score = rung::score(&subject, model)?;
+    let is_tile_trace = subject.is_tiled() && matches!(subject, Subject::Trace(_));
+    if score.counts.expansion_steps() < 1_000_000.into() && !is_tile_trace {
+        assert_eq!(compared_score(&subject, model)?.energy(), score.energy(), "{name}");
     }
+    let cycles = score.time().map_or(String::new(), |cycles| format!(", cycles {cycles}"));
     let trace = if name.ends_with("(trace)") { trace_of(&subject)? } else { Vec::new() };
     let trace = String::from_utf8(trace).unwrap().trim_end().replace('\n', "; ");
-    Ok(format!("energy {}, instructions {}, fetch {}\n{trace}", score.energy(), score.instructions(), score.fetch))
+    Ok(format!(
+        "energy {}, instructions {}, fetch {}{cycles}\n{trace}",
+        score.energy(),
+        score.instructions(),
+        score.fetch
+    ))
 }
 
 #[test]

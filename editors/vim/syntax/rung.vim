@@ -3,7 +3,7 @@ if exists('b:current_syntax')
   finish
 endif
 
-syntax keyword rungControl for unroll if else mode in by as
+syntax keyword rungControl for par on unroll if else mode in by as
 syntax keyword rungStatement word task use require input output recv send skip
 syntax keyword rungStorage param let mem proc const at far
 syntax keyword rungLogic and or not

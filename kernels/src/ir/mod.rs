@@ -85,6 +85,9 @@ pub struct Loop {
     pub style: Style,
     /// Its iterations are known to be independent. Only the GPU back end marks this.
     pub parallel: bool,
+    /// It is a `par`, or some iterations of one, so the language's checks have shown them to be
+    /// independent. That holds only for this body, inside the same loops.
+    pub is_par: bool,
     /// The loop of the source that it comes from, if any.
     pub span: Option<Span>,
 }
@@ -171,6 +174,7 @@ impl Unit {
             body: Vec::new(),
             style: Style::Rolled,
             parallel: false,
+            is_par: false,
             span,
         }
     }
@@ -195,7 +199,7 @@ impl Unit {
 impl Loop {
     /// The same loop with no locals and no body.
     pub fn header(&self) -> Loop {
-        Loop { trips: self.trips.clone(), locals: Vec::new(), body: Vec::new(), ..*self }
+        Loop { trips: self.trips.clone(), locals: Vec::new(), body: Vec::new(), is_par: false, ..*self }
     }
 
     /// The loop that is this one's whole body.

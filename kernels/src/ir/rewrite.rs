@@ -61,7 +61,8 @@ impl Rewrite {
                     self.iteration(unit, repeat, into, locals);
                 } else if unit.vars.upper(&trips) > 0 {
                     let shell = unit.new_loop(trips, repeat.span);
-                    let mut copy = Loop { style: repeat.style, parallel: repeat.parallel, ..shell };
+                    let mut copy =
+                        Loop { style: repeat.style, parallel: repeat.parallel, is_par: repeat.is_par, ..shell };
                     self.values.insert(repeat.counter, copy.counter.into());
                     self.iteration(unit, repeat, &mut copy.body, &mut copy.locals);
                     into.push(Stmt::Loop(copy));

@@ -288,7 +288,7 @@ impl Lowering<'_> {
         let output = tape::across_loop(&mut self.unit, &repeat, &positions[1])?;
         tape::shift(&mut body, &[input.before_iteration, output.before_iteration]);
         if !body.is_empty() {
-            body = vec![Stmt::Loop(Loop { locals, body, ..repeat })];
+            body = vec![Stmt::Loop(Loop { locals, body, is_par: source.is_parallel, ..repeat })];
         }
         Ok(Piece { body, locals: Vec::new(), positions: [input.in_all, output.in_all] })
     }

@@ -21,7 +21,7 @@ pub fn fuse_neighbours(unit: &mut Unit, body: Vec<Stmt>, least_work: f64) -> Vec
             && feeds(&first.body, &stmt)
         {
             let rewrite = Rewrite::of(second.counter, first.counter.into());
-            let mut fused = rewrite.fill(unit, second, first.clone());
+            let mut fused = rewrite.fill(unit, second, Loop { is_par: false, ..first.clone() });
             if dependence::is_parallel(unit, &fused) {
                 fused.body = fuse_neighbours(unit, fused.body, 0.0);
                 *first = fused;

@@ -35,7 +35,7 @@ pub fn peel(unit: &mut Unit, body: &mut Vec<Stmt>, locals: &mut Vec<ArrayId>, fo
             let mut both = Vec::new();
             let head = unit.vars.min(last.trips.clone(), cut.into());
             for (start, trips) in [(0, head), (cut, last.trips.clone() - cut)] {
-                let shell = unit.new_loop(trips, last.span);
+                let shell = Loop { is_par: last.is_par, ..unit.new_loop(trips, last.span) };
                 let rewrite = Rewrite::of(last.counter, Form::from(shell.counter) + start);
                 let part = rewrite.fill(unit, &last, shell);
                 Rewrite::default().body(unit, &[Stmt::Loop(part)], &mut both, locals);

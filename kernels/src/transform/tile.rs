@@ -13,7 +13,7 @@ const UNCOLLAPSED_TRIPS: i64 = 1 << 32;
 /// over one strip.
 pub fn strips(unit: &mut Unit, repeat: &Loop, length: i64) -> Loop {
     let count = unit.vars.quotient(repeat.trips.clone() + (length - 1), length);
-    let mut outer = unit.new_loop(count, repeat.span);
+    let mut outer = Loop { is_par: repeat.is_par, ..unit.new_loop(count, repeat.span) };
     let start = Form::from(outer.counter) * length;
     let trips = unit.vars.min(repeat.trips.clone() - &start, length.into());
     outer.body.push(Stmt::Loop(part(unit, repeat, start, trips)));
@@ -37,7 +37,7 @@ pub fn whole_strips(unit: &mut Unit, repeat: &Loop, length: i64) -> (Loop, Optio
 
 /// A copy that runs `trips` iterations from `start`.
 pub fn part(unit: &mut Unit, repeat: &Loop, start: Form, trips: Form) -> Loop {
-    let shell = unit.new_loop(trips, repeat.span);
+    let shell = Loop { is_par: repeat.is_par, ..unit.new_loop(trips, repeat.span) };
     Rewrite::of(repeat.counter, start + shell.counter).fill(unit, repeat, shell)
 }
 

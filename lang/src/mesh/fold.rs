@@ -84,8 +84,10 @@ pub fn fold<F: Fold>(plan: &Plan, fold: &mut F, budget: &mut Budget) -> Result<(
     }
 }
 
-/// So few iterations are walked without looking for a period.
+/// So few iterations are walked without looking for a period, unless they hold loops of their own.
 const SHORT_RUN: u64 = 32;
+/// So few iterations that have no period are not halved in search of one.
+const UNSPLIT_RUN: u64 = 8;
 /// Past so many, the summaries of a serial loop's iterations are joined, and those of units forgotten.
 const MOST_PARTS: usize = 1 << 12;
 const MOST_REMEMBERED: usize = 1 << 19;
@@ -188,13 +190,17 @@ impl<F: Fold> Walk<'_, F> {
 
     /// Adds the parts of a run of iterations. The loop's parts start at `first`.
     fn run(&mut self, sweep: &Sweep<F::Mark>, counts: Interval, first: usize) -> Result<()> {
+        let is_short = counts.count() <= SHORT_RUN;
         let period = match sweep.is_steered {
             _ if self.is_done(sweep, first) => return Ok(()),
             false => Some(1),
-            true if counts.count() <= SHORT_RUN => Some(SHORT_RUN),
+            true if counts.count() <= 1 || (is_short && !sweep.has_loops) => Some(SHORT_RUN),
             true => self.periods.of(sweep, counts, &self.values, self.budget)?,
         };
         let Some(period) = period else {
+            if counts.count() <= UNSPLIT_RUN {
+                return self.each(sweep, counts, first);
+            }
             let [lower, upper] = counts.halves();
             self.run(sweep, lower, first)?;
             return self.run(sweep, upper, first);

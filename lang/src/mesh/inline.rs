@@ -364,12 +364,23 @@ impl Inliner<'_> {
         Ok(())
     }
 
+    /// A quotient leaves out the terms that it divides exactly, so that those cancel in a remainder.
     fn derive(&mut self, value: Derived<Int>, acts: &mut Vec<Act>) -> Result<Index> {
-        if let Derived::Quotient(dividend, divisor) = &value
-            && let Some(quotient) = dividend.whole_quotient(divisor)?
-        {
+        let Derived::Quotient(mut dividend, divisor) = value else { return self.name(value, acts) };
+        if let Some(quotient) = dividend.whole_quotient(&divisor)? {
             return Ok(quotient);
         }
+        let mut whole = Index::default();
+        for (var, factor) in dividend.terms().to_vec() {
+            if !factor.is_traced() && !divisor.is_traced() && factor.value() % divisor.value() == 0 {
+                dividend.take(var);
+                whole.add_term(var, (factor.value() / divisor.value()).into())?;
+            }
+        }
+        whole.plus(&self.name(Derived::Quotient(dividend, divisor), acts)?)
+    }
+
+    fn name(&mut self, value: Derived<Int>, acts: &mut Vec<Act>) -> Result<Index> {
         if value.vars().next().is_none() {
             // It has no variable to tie it to one routine, so no other may find it among the known.
             return self.fresh(value, acts);

@@ -36,6 +36,7 @@ pub struct Sweep<'a, M> {
     /// If not, every iteration is alike.
     pub is_steered: bool,
     pub has_groups: bool,
+    pub has_loops: bool,
     pub body: Vec<Shape<'a, M>>,
 }
 
@@ -51,7 +52,7 @@ impl<'a, M> Sketch<'a, M> {
     pub fn new<F: Fold<Mark = M>>(plan: &'a Plan, fold: &mut F) -> Result<Sketch<'a, M>> {
         let steers = vec![false; plan.variables.len()];
         let sketch = Sketch { main: Vec::new(), routines: Vec::new(), is_traced: false };
-        let mut sketcher = Sketcher { plan, fold, sketch, steers, inputs: Vec::new(), units: 0, groups: 0 };
+        let mut sketcher = Sketcher { plan, fold, sketch, steers, inputs: Vec::new(), units: 0, groups: 0, loops: 0 };
         let home = HOME.map(Index::of);
         for routine in &plan.routines {
             let acts = if F::ENTERS_ROUTINES { &routine.body[..] } else { &[] };
@@ -75,6 +76,7 @@ struct Sketcher<'a, 'f, F: Fold> {
     inputs: Vec<Linear>,
     units: u32,
     groups: usize,
+    loops: usize,
 }
 
 type Shapes<'a, F> = Vec<Shape<'a, <F as Fold>::Mark>>;
@@ -147,6 +149,7 @@ impl<'a, F: Fold> Sketcher<'a, '_, F> {
 
     fn sweep(&mut self, repeat: &'a Repeat, running: &Tile, shapes: &mut Shapes<'a, F>) -> Result<()> {
         let groups = self.groups;
+        let loops = self.loops;
         let body = self.list(&repeat.body, running)?;
         if body.is_empty() {
             return Ok(());
@@ -163,8 +166,11 @@ impl<'a, F: Fold> Sketcher<'a, '_, F> {
             is_parallel: repeat.order == Order::Parallel,
             is_steered,
             has_groups: self.groups > groups,
+            has_loops: self.loops > loops,
             body,
         }));
+        // One whose iterations are all alike costs no more than its body.
+        self.loops += usize::from(is_steered);
         Ok(())
     }
 

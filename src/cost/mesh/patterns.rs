@@ -42,6 +42,8 @@ pub enum Pattern {
 pub struct Facts {
     /// The cycles of all its accesses, each as if alone.
     pub work: u128,
+    /// Its accesses that are not local. It saturates.
+    pub remote: u64,
     /// It only uses the running tile's own slot, in each of `work` cycles.
     pub is_local: bool,
     /// The most iterations of `par`s that are open in it at once.
@@ -81,7 +83,7 @@ impl Placed {
 impl Patterns {
     pub fn new() -> Patterns {
         let all = IndexSet::from_iter([Pattern::Sequence(Box::new([]))]);
-        Patterns { all, facts: vec![Facts { work: 0, is_local: true, threads: 0 }], size: 0 }
+        Patterns { all, facts: vec![Facts { work: 0, remote: 0, is_local: true, threads: 0 }], size: 0 }
     }
 
     #[inline]
@@ -137,18 +139,22 @@ impl Patterns {
     }
 
     fn facts_of(&self, pattern: &Pattern) -> Option<Facts> {
-        let mut whole = Facts { work: 0, is_local: !matches!(pattern, Pattern::Together(_)), threads: 0 };
+        let mut whole = Facts { work: 0, remote: 0, is_local: !matches!(pattern, Pattern::Together(_)), threads: 0 };
         match pattern {
             Pattern::Local(accesses, _) => whole.work = (*accesses).into(),
-            Pattern::Remote(route, _) => whole = Facts { work: route.cycles as u128, is_local: false, threads: 0 },
+            Pattern::Remote(route, _) => {
+                whole = Facts { work: route.cycles as u128, remote: 1, is_local: false, threads: 0 }
+            }
             Pattern::Repeat(body, times) => {
                 whole = self.facts(*body);
                 whole.work = whole.work.checked_mul((*times).into())?;
+                whole.remote = whole.remote.saturating_mul(*times);
             }
             Pattern::Sequence(parts) | Pattern::Together(parts) => {
                 for part in parts {
                     let own = self.facts(part.pattern);
                     whole.work = whole.work.checked_add(own.work)?;
+                    whole.remote = whole.remote.saturating_add(own.remote);
                     whole.is_local &= own.is_local && part.offset == [0, 0];
                     whole.threads = match pattern {
                         Pattern::Together(_) => whole.threads.checked_add(own.threads)?.checked_add(1)?,

@@ -7,6 +7,7 @@
 use super::patterns::{Pattern, PatternId, Patterns, Placed, too_long};
 use super::promises::{FIRST_CYCLE, Promises};
 use super::steady::Snapshot;
+use crate::support::limits;
 use rung_lang::Result;
 use rung_lang::domain::Budget;
 use rung_lang::program::Tile;
@@ -114,7 +115,10 @@ impl Simulator {
             steps: 0,
         };
         run.fork(0, members, [0, 0]);
-        let skipped = run.to_the_end(budget)?;
+        let accesses = members.iter().map(|member| patterns.facts(member.pattern).remote).fold(0, u64::saturating_add);
+        let is_affordable = accesses < budget.left() / (ACCESS_STEPS + 1);
+        let steps = if is_affordable { u64::MAX } else { limits::STEADY_STEPS };
+        let skipped = budget.at_most(steps, |budget| run.to_the_end(budget))?;
         let cycles = skipped.checked_add((run.now - self.now).into()).ok_or_else(too_long)?;
         let account = std::mem::take(&mut run.threads[0].account);
         self.now = run.now;

@@ -76,6 +76,11 @@ pub fn carried(unit: &Unit, repeat: &Loop, across: Option<&Loop>) -> Option<Carr
         // Of the accesses at one offset, a write is the one kept.
         accesses.sort_unstable_by_key(|access| (access.offset, !access.written));
         accesses.dedup_by_key(|access| access.offset);
+        // Vector code cannot store to one cell from all its lanes, even where a test lets only one through.
+        let moves = |write: &Access| unit.vars.follows(write.offset, repeat.counter);
+        if repeat.is_par && across.is_none() && writes(&accesses).all(moves) {
+            continue;
+        }
         let counter = Some(repeat.counter);
         let later = |a: &Access, b: &Access| moments.may_meet(array, a.offset, b.offset, counter);
         for write in writes(&accesses) {

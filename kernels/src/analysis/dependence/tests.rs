@@ -31,6 +31,16 @@ fn a_loop_is_serial_where_two_iterations_meet_at_a_written_cell() {
 }
 
 #[test]
+fn a_par_is_parallel_where_only_the_language_can_show_it() {
+    let carrier = |heading: &str| {
+        let case = Case::new(&format!("mem x[250]; {heading} {{ x[81 * i % 250] = 1 }}"));
+        carried(&case.unit, case.only_loop(), None)
+    };
+    assert!(carrier("for i in 0..250").is_some());
+    assert_eq!(carrier("par i in 0..250 on (i, 0)"), None);
+}
+
+#[test]
 fn a_loop_is_parallel_where_none_do() {
     let loops = [
         "for i in 0..64 { x[i] += y[0] * y[i] }",
