@@ -96,6 +96,7 @@ pub fn judge(entry: &Entry, options: &Options, progress: &Progress) -> Result<Ve
     let mut findings = trial.findings;
     let band = entry.band().or_else(|| met_bands(task, &findings).last().or(task.bands().first().copied()));
     let failure = failure.or_else(|| missed_band(band?, &findings)).or_else(|| fallen_control(&findings));
+    let failure = failure.or_else(|| weak_draw(band?, &findings));
     let mut published = None;
     if failure.is_none() {
         let sizes: Vec<_> = findings.sizes.iter().map(|(_, size)| *size).collect();
@@ -155,7 +156,7 @@ fn not_in_memory() -> Diagnostic {
 }
 
 fn met_bands(task: Task, findings: &Findings) -> impl Iterator<Item = Band> {
-    let is_met = |band: &Band| findings.accuracy.as_ref().is_some_and(|found| band.is_met(found.correct, found.total));
+    let is_met = |band: &Band| findings.accuracy.as_ref().is_some_and(|found| band.admits(found));
     task.bands().iter().copied().filter(is_met)
 }
 
@@ -172,6 +173,14 @@ fn missed_band(band: Band, findings: &Findings) -> Option<Diagnostic> {
     let mut error = Cause::Task.error(message);
     error.hint.clone_from(&findings.hint);
     Some(error)
+}
+
+fn weak_draw(band: Band, findings: &Findings) -> Option<Diagnostic> {
+    let draw = band.weak_draw(findings.accuracy.as_ref()?)?;
+    let needed = band.of_one_draw()?.needed(draw.total);
+    let found = format!("one draw has {} of {} correct", draw.correct, draw.total);
+    let message = format!("{found}, and the band of {band} needs {needed} in each");
+    Some(Cause::Task.error(message).when("seed", draw.seed?))
 }
 
 fn fallen_control(findings: &Findings) -> Option<Diagnostic> {

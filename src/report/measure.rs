@@ -9,8 +9,8 @@ use crate::run::backend::{Backend, GpuFigures, Workload};
 use crate::run::measure;
 use crate::support::figures::two_figures;
 use crate::support::random::Random;
-use crate::tasks::Protocol;
-use crate::tasks::mnist::{Data, Draws, Tier};
+use crate::tasks::{Protocol, Task};
+use crate::tasks::mnist::{Data, Draws, Releases, Tier};
 use rung_kernels::gpu::Card;
 use rung_lang::Progress;
 use rung_lang::{Result, Word};
@@ -82,10 +82,15 @@ fn passed_on_card(entry: &Entry, folder: &Path, data: &Data, progress: &Progress
 
 /// Energy depends on the data, so it should be of the kind that the program is for.
 fn typical_input(entry: &Entry, word: Word, data: &Data) -> Result<Vec<u32>> {
+    let Protocol { seeds, draws, tape_order, .. } = entry.protocol();
+    let seed = seeds.as_ref().map_or(0, |seeds| seeds.all()[0]);
+    if entry.task() == Some(Task::MNIST_A100) {
+        let (tape, _) = Releases::new(data)?.draw(seed);
+        return Ok(tape);
+    }
     if let Some(tier) = entry.task().and_then(Tier::of) {
-        let Protocol { seeds, draws, tape_order, .. } = entry.protocol();
         let images = Draws::new(tier, data)?.under(draws.unwrap_or_default(), tape_order.unwrap_or_default());
-        let (tape, _) = images.draw(seeds.as_ref().map_or(0, |seeds| seeds.all()[0]));
+        let (tape, _) = images.draw(seed);
         return Ok(tape);
     }
     let load = Workload::of(&entry.subject)?;

@@ -53,7 +53,7 @@ pub(super) fn settle(
     let Some(accuracy) = &trial.findings.accuracy else { return Ok(()) };
     let cases = trial.cases();
     let mut claimed = trial.task.bands().to_vec();
-    claimed.retain(|band| band.is_met(accuracy.correct, accuracy.total));
+    claimed.retain(|band| band.admits(accuracy));
     loop {
         let done = counts.len() as u64;
         let sample = Sample { counts, answers: cases.answers, rounds: done / cases.count };

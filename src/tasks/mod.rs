@@ -108,15 +108,18 @@ impl Task {
     pub const SORT: Task = Task(&sort::TASK);
     /// The discrete Fourier transform.
     pub const FFT: Task = Task(&fft::TASK);
+    /// The competition that ranks by time on an A100.
+    pub const MNIST_A100: Task = Task(&mnist::a100::TASK);
 
     /// Every task, in the order of a board.
-    pub const ALL: [Task; 10] = [
+    pub const ALL: [Task; 11] = [
         Task::MATMUL,
         Task::SORT,
         Task::FFT,
         Task(&mnist::SMALL),
         Task(&mnist::MEDIUM),
         Task(&mnist::ORIGINAL),
+        Task::MNIST_A100,
         Task(&mnist::episodes::TASK),
         Task(&sparse::PARITY),
         Task(&sparse::SUM),

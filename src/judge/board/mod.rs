@@ -215,11 +215,15 @@ impl Outcome {
     /// Those of the contests in which it is listed.
     fn bands(&self) -> Vec<Option<Band>> {
         let record = &self.record;
+        let judged = record.band.as_ref().and_then(|band| record.task.band(band).ok());
         match record.accuracy() {
             Some((correct, total)) if record.passed => {
-                record.task.bands().iter().filter(|band| band.is_met(correct, total)).map(|band| Some(*band)).collect()
+                // A log has no single draws, so a rule for those is known to hold only up to the band judged.
+                let is_known = |band: &Band| band.of_one_draw().is_none() || Some(*band) <= judged;
+                let met = record.task.bands().iter().copied().filter(|band| band.is_met(correct, total));
+                met.filter(is_known).map(Some).collect()
             }
-            _ => vec![record.band.as_ref().and_then(|band| record.task.band(band).ok())],
+            _ => vec![judged],
         }
     }
 

@@ -45,7 +45,7 @@ impl Submission<'_> {
             None => facts.extend([("Verdict", "passed".to_owned()), ("Evidence", record.evidence.name().to_owned())]),
         }
         if let Some((band, accuracy)) = self.verdict.band.zip(self.details.accuracy()) {
-            let met = if band.is_met(accuracy.correct, accuracy.total) { "met" } else { "not met" };
+            let met = if band.admits(&accuracy) { "met" } else { "not met" };
             let spread = accuracy.deviation().map_or("", |_| " (mean ± sample standard deviation, in points)");
             facts.push(("Band", format!("{band}, which needs {} correct: {met}", band.needed(accuracy.total))));
             facts.push(("Correct", format!("{} of {}", accuracy.correct, accuracy.total)));

@@ -7,16 +7,19 @@ use super::{NONE, Submission, export_name, source};
 use crate::cost::score::Score;
 use crate::support::escape::{markdown, url_part};
 use crate::support::figures::{grouped, grouped_figure, millis, two_figures};
+use crate::tasks::Task;
 use crate::tasks::mnist::Tier;
 
 const GRID_HEADING: &str = "| Date | Accuracy | Energy on A100 (mJ) | Time on A100 (ms) | Energy in grid model (mJ) \
     | Time in grid model (ms) | submission |\n| --- | ---: | ---: | ---: | ---: | ---: | --- |\n";
+const A100_HEADING: &str = "| Date | mJ | ms | Submission |\n| - | -: | -: | - |\n";
 const TRACE_HEADING: &str = "| Date | Cost | Submission | Contributors | Description |\n| - | -: | - | - | - |\n";
 
 impl Submission<'_> {
     pub(super) fn row(&self) -> String {
         let (heading, cells) = match Tier::of(self.verdict.task) {
             Some(_) => (GRID_HEADING, self.grid_cells()),
+            None if self.verdict.task == Task::MNIST_A100 => (A100_HEADING, self.a100_cells()),
             None => (TRACE_HEADING, self.trace_cells()),
         };
         format!("{heading}| {} |\n", cells.join(" | "))
@@ -36,6 +39,13 @@ impl Submission<'_> {
         }
         cells.push(format!("{} ({})", self.link(&self.record().name, "report.md"), remarks.join("; ")));
         cells
+    }
+
+    /// Only the competition's own scorer can give that table its figures.
+    fn a100_cells(&self) -> Vec<String> {
+        let remarks: Vec<_> = self.accuracy_text().into_iter().chain(self.remarks()).collect();
+        let link = format!("{} ({})", self.link(&self.record().name, "report.md"), remarks.join("; "));
+        vec![self.date().to_owned(), NONE.to_owned(), NONE.to_owned(), link]
     }
 
     fn trace_cells(&self) -> Vec<String> {

@@ -1,4 +1,5 @@
-//! Finds and verifies the four IDX files of MNIST (LeCun, Cortes and Burges).
+//! Finds and verifies the four IDX files of MNIST (LeCun, Cortes and Burges), and two of Fashion-MNIST
+//! (Xiao, Rasul and Vollgraf).
 
 use super::download;
 use crate::support::{files, hash, limits};
@@ -19,6 +20,13 @@ pub const TEST: [DataFile; 2] = [
     ("t10k-images-idx3-ubyte", "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7"),
     ("t10k-labels-idx1-ubyte", "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2"),
 ];
+
+const FASHION: [DataFile; 2] = [
+    ("train-images-idx3-ubyte", "c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888"),
+    ("train-labels-idx1-ubyte", "bad3541b69d912435c50bb6ba87bec294ff4f6a2e1246121d8633921760443d9"),
+];
+/// Where a system keeps its data, unless `XDG_DATA_DIRS` says otherwise.
+const SYSTEM_DATA: &str = "/usr/local/share:/usr/share";
 
 /// Where MNIST comes from.
 #[derive(Clone, Debug, Default)]
@@ -52,6 +60,24 @@ impl Data {
         Ok(Split { images: self.read(images)?, labels: self.read(labels)? })
     }
 
+    /// Fashion-MNIST's training images, if they lie beside MNIST or where Debian's package puts them.
+    pub(super) fn fashion(&self) -> Result<Option<Split>> {
+        let own = self.folder.iter().flat_map(|folder| [folder.join("fashion-mnist"), folder.join("FashionMNIST")]);
+        let system = std::env::var_os("XDG_DATA_DIRS").unwrap_or(SYSTEM_DATA.into());
+        let installed = std::env::split_paths(&system).map(|folder| folder.join("datasets/fashion-mnist"));
+        let [images, labels] = &FASHION;
+        for folder in own.chain(installed) {
+            let (Some(images_path), Some(labels_path)) = (find(&folder, images.0), find(&folder, labels.0)) else {
+                continue;
+            };
+            let read = |path: &Path, file| {
+                read_checked(path, "Fashion-MNIST", file).map_err(|error| error.hint("replace the file, or remove it"))
+            };
+            return Ok(Some(Split { images: read(&images_path, images)?, labels: read(&labels_path, labels)? }));
+        }
+        Ok(None)
+    }
+
     fn read(&self, file @ (name, _): &DataFile) -> Result<Vec<u8>> {
         if let Some(path) = self.folder.as_ref().and_then(|folder| find(folder, name)) {
             return read_verified(&path, file);
@@ -83,17 +109,21 @@ fn find(folder: &Path, name: &str) -> Option<PathBuf> {
 }
 
 fn read_verified(path: &Path, file: &DataFile) -> Result<Vec<u8>> {
-    // A damaged archive is a fault of the request, not of the program judged.
-    let bytes = files::read_at_most(path, limits::DATA_BYTES).map_err(|error| Cause::Usage.error(&error.message));
-    let bytes = bytes.and_then(|bytes| verify(bytes, &path.display().to_string(), file));
+    let bytes = read_checked(path, "MNIST", file);
     bytes.map_err(|error| error.hint("replace the file, or leave out `--data` and add `--download`"))
 }
 
-pub fn verify(bytes: Vec<u8>, origin: &str, (name, expected): &DataFile) -> Result<Vec<u8>> {
+fn read_checked(path: &Path, dataset: &str, file: &DataFile) -> Result<Vec<u8>> {
+    // A damaged archive is a fault of the request, not of the program judged.
+    let bytes = files::read_at_most(path, limits::DATA_BYTES).map_err(|error| Cause::Usage.error(&error.message))?;
+    verify(bytes, &path.display().to_string(), dataset, file)
+}
+
+pub fn verify(bytes: Vec<u8>, origin: &str, dataset: &str, (name, expected): &DataFile) -> Result<Vec<u8>> {
     match hash::of_bytes(&bytes) {
         found if found == *expected => Ok(bytes),
         found => Err(Cause::Usage.error(format!(
-            "{origin} is not MNIST's {name}: unpacked, its SHA-256 checksum is {found}, not {expected}"
+            "{origin} is not {dataset}'s {name}: unpacked, its SHA-256 checksum is {found}, not {expected}"
         ))),
     }
 }

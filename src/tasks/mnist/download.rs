@@ -55,7 +55,7 @@ fn fetch_from(mirror: &str, file @ (name, _): &DataFile) -> Result<Fetched> {
     }
     let served = served.map_err(|failure| failure.at(&url))?;
     let unpacked = files::read_from(Cursor::new(served.clone()), Path::new(&url), DATA_BYTES)?;
-    Ok(Fetched { served, unpacked: verify(unpacked, &url, file)? })
+    Ok(Fetched { served, unpacked: verify(unpacked, &url, "MNIST", file)? })
 }
 
 enum Failure {

@@ -1,16 +1,19 @@
-//! The three MNIST tiers: one program learns from labelled images, and labels others.
+//! The three MNIST tiers: one program learns from labelled images, and labels others. `a100` is judged in the same way.
 
+pub(crate) mod a100;
 mod data;
 mod download;
 mod draws;
 pub mod episodes;
+pub(crate) mod releases;
 mod resize;
 
 pub use data::Data;
 pub use draws::{Draws, Sampling, TapeOrder, Tier};
+pub use releases::Releases;
 
 use super::protocol::Choice;
-use super::runner::{Runner, unplaced};
+use super::runner::{Case, Runner, unplaced};
 use super::trial::{Trial, expect_words, plural};
 use super::{
     Accuracy, Band, Cases, Control, Definition, Draw, Origin, Seeds, Sizes, Task, Training, control, published,
@@ -87,6 +90,9 @@ enum Run {
     Control(u64),
 }
 
+/// Gives the input of a run, and the test labels that are kept from it.
+type Tapes<'a> = dyn Fn(Run) -> Case<Vec<u8>> + Sync + 'a;
+
 /// What came of one run.
 struct Answers {
     correct: u64,
@@ -98,11 +104,7 @@ struct Answers {
 
 fn try_out(tier: Tier, trial: &mut Trial) -> Result<()> {
     expect_words(&trial.load, tier.words() as u64, tier.test() as u64, &format!("`{}`", trial.task.name()))?;
-    let mut runs = declared_runs(trial)?;
-    let declared = runs.len();
-    let control_draws = trial.cases().count.min(declared as u64);
-    runs.extend(trial.fresh.seeds(0..control_draws).all().iter().map(|seed| Run::Control(*seed)));
-
+    let runs = first_runs(trial)?;
     let sampling = trial.protocol.draws.unwrap_or_default();
     let order = trial.protocol.tape_order.unwrap_or_default();
     let draws = Draws::new(tier, trial.data)?.under(sampling, order);
@@ -113,20 +115,35 @@ fn try_out(tier: Tier, trial: &mut Trial) -> Result<()> {
     trial.findings.training = Some(training(trial.candidate.subject, &tier.training_words(order)));
 
     let runner = trial.runner(runs.len())?;
-    let mut answers = answer(&runner, &draws, &runs)?;
-    let mut counts: Vec<_> = answers.drain(declared..).map(|answers| answers.correct).collect();
-    let share = record_accuracy(trial, answers);
-    if trial.findings.pilot.is_none() && tier != Tier::Original {
-        control::settle(trial, &mut counts, trial.case_work(), |seeds| {
-            let more: Vec<_> = seeds.iter().map(|seed| Run::Control(*seed)).collect();
-            Ok(answer(&runner, &draws, &more)?.iter().map(|answers| answers.correct).collect())
-        })?;
-    }
-    trial.findings.control = Some(control_of(trial, tier, &counts, declared));
+    let share = learn_and_control(trial, &runner, &runs, &|run| tape_of(&draws, run))?;
     if share < NEAR_CHANCE {
         trial.findings.hint = other_order_hint(&runner, draws, runs[0], sampling, order);
     }
     Ok(())
+}
+
+/// Those that the entry declares, and as many of the control.
+fn first_runs(trial: &mut Trial) -> Result<Vec<Run>> {
+    let mut runs = declared_runs(trial)?;
+    let control_draws = trial.cases().count.min(runs.len() as u64);
+    runs.extend(trial.fresh.seeds(0..control_draws).all().iter().map(|seed| Run::Control(*seed)));
+    Ok(runs)
+}
+
+/// Records the accuracy and the control, and gives the share of the declared draws that is correct.
+fn learn_and_control(trial: &mut Trial, runner: &Runner, runs: &[Run], tapes: &Tapes) -> Result<f64> {
+    let declared = runs.iter().filter(|run| matches!(run, Run::Declared(_))).count();
+    let mut answers = answer(runner, tapes, runs)?;
+    let mut counts: Vec<_> = answers.drain(declared..).map(|answers| answers.correct).collect();
+    let share = record_accuracy(trial, answers);
+    if trial.findings.pilot.is_none() && trial.cases().origin != Origin::Fixed {
+        control::settle(trial, &mut counts, trial.case_work(), |seeds| {
+            let more: Vec<_> = seeds.iter().map(|seed| Run::Control(*seed)).collect();
+            Ok(answer(runner, tapes, &more)?.iter().map(|answers| answers.correct).collect())
+        })?;
+    }
+    trial.findings.control = Some(control_of(trial, &counts, declared));
+    Ok(share)
 }
 
 fn declared_runs(trial: &mut Trial) -> Result<Vec<Run>> {
@@ -142,7 +159,7 @@ fn declared_runs(trial: &mut Trial) -> Result<Vec<Run>> {
     Ok(seeds.into_iter().map(|seed| Run::Declared(Some(seed))).collect())
 }
 
-fn answer(runner: &Runner, draws: &Draws, runs: &[Run]) -> Result<Vec<Answers>> {
+fn answer(runner: &Runner, tapes: &Tapes, runs: &[Run]) -> Result<Vec<Answers>> {
     let locate = |at: u64, error: Diagnostic| match runs[at as usize] {
         Run::Declared(None) => error,
         Run::Declared(Some(seed)) => error.when("seed", seed),
@@ -150,7 +167,7 @@ fn answer(runner: &Runner, draws: &Draws, runs: &[Run]) -> Result<Vec<Answers>> 
     };
     let make = |at: u64| {
         let run = runs[at as usize];
-        let (tape, labels) = tape_of(draws, run);
+        let (tape, labels) = tapes(run);
         Ok((tape, (run, labels)))
     };
     let examine = |tape: &[u32], (run, labels): &(Run, Vec<u8>), output: &[u32]| {
@@ -182,7 +199,8 @@ fn tape_of(draws: &Draws, run: Run) -> (Vec<u32>, Vec<u8>) {
 fn record_accuracy(trial: &mut Trial, answers: Vec<Answers>) -> f64 {
     let mut text = match trial.protocol.sampling(trial.task) {
         Some(sampling) => format!("ran on {}", plural(answers.len(), &format!("{} draw", sampling.name()))),
-        None => "ran on the official split".to_owned(),
+        None if trial.cases().origin == Origin::Fixed => "ran on the official split".to_owned(),
+        None => format!("ran on {}", plural(answers.len(), "draw")),
     };
     if trial.protocol.tape_order == Some(TapeOrder::LabelsLast) {
         text += ", with the labels last";
@@ -197,14 +215,15 @@ fn record_accuracy(trial: &mut Trial, answers: Vec<Answers>) -> f64 {
     trial.findings.accuracy.insert(Accuracy { correct, total, draws }).percent() / 100.0
 }
 
-fn control_of(trial: &Trial, tier: Tier, counts: &[u64], declared: usize) -> Control {
+fn control_of(trial: &Trial, counts: &[u64], declared: usize) -> Control {
+    let answers = trial.cases().answers;
     let correct = counts.iter().sum();
-    let total = (counts.len() * tier.test()) as u64;
+    let total = counts.len() as u64 * answers;
     let share = correct as f64 / total as f64;
-    let variance = share * (1.0 - share) * (1.0 / total as f64 + 1.0 / (declared * tier.test()) as f64);
+    let variance = share * (1.0 - share) * (1.0 / total as f64 + 1.0 / (declared as u64 * answers) as f64);
     let origin = trial.fresh.origin();
-    let (errors, cases) = match tier {
-        Tier::Original => {
+    let (errors, cases) = match trial.cases().origin {
+        Origin::Fixed => {
             (SPLIT_ALLOWANCE, format!("the same images, reordered and with the classes renamed by {origin}"))
         }
         _ => (DRAWN_ALLOWANCE, format!("{} from {origin}, with the classes renamed", plural(counts.len(), "draw"))),
