@@ -101,6 +101,7 @@ impl<'a> Case<'a> {
                     time: Duration::from_secs(60),
                     fixed: self.settings().values.into_iter().map(|(name, _)| name).collect(),
                     placement: true,
+                    ..Default::default()
                 };
                 keep(tune::tune(entry, &options, progress)?)
             }

@@ -30,6 +30,7 @@ mod progress;
 pub mod ranges;
 mod schedule;
 pub mod source;
+mod standalone;
 mod syntax;
 pub mod traced;
 mod word;

@@ -1,12 +1,10 @@
-use super::names::one_of;
-use super::options::{BackendChoice, DataChoice, Input, Machine};
+use super::options::{BackendChoice, DataChoice, DrawChoice, Input, Machine};
 use super::output::Output;
 use super::progress;
 use rung::Result;
 use rung::judge::{Options, Terms};
 use rung::report::judge::{JudgeReport, JudgeRequest};
 use rung::tasks::Protocol;
-use rung::tasks::mnist::{Sampling, TapeOrder};
 use rung::tasks::sparse::Suite;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -28,12 +26,8 @@ pub struct Judge {
     /// One seed for each draw or trial, as `0..11` (11 excluded) or `3,5,8`
     #[arg(long, value_name = "A..B")]
     seeds: Option<String>,
-    /// How an MNIST seed becomes a draw [default: direct]
-    #[arg(long, value_parser = one_of(Sampling::ALL, Sampling::name), ignore_case = true)]
-    draws: Option<Sampling>,
-    /// Where the MNIST training labels lie on the tape [default: labels_second]
-    #[arg(long, value_name = "ORDER", value_parser = one_of(TapeOrder::ALL, TapeOrder::name), ignore_case = true)]
-    tape_order: Option<TapeOrder>,
+    #[command(flatten)]
+    draws: DrawChoice,
     /// Judge sparse parity on the published suite of this key, such as mask-dev
     #[arg(long, value_name = "KEY", conflicts_with = "seeds")]
     suite: Option<String>,
@@ -58,10 +52,8 @@ impl Judge {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let protocol = Protocol {
             seeds: self.seeds.as_deref().map(str::parse).transpose()?,
-            draws: self.draws,
-            tape_order: self.tape_order,
             suite: self.suite.map(|key| Suite { key, secrets: self.secrets }),
-            organiser_seeds: None,
+            ..self.draws.protocol()
         };
         let entry = self.program.draft(Terms { band: self.band, protocol, ..Terms::default() })?.load()?;
         let options = Options { model: self.machine.model, backend: self.backend.backend, data: self.data.data() };

@@ -6,6 +6,7 @@ mod board;
 mod check;
 mod completions;
 mod dmd;
+mod draw;
 mod expand;
 mod formula;
 mod judge;
@@ -56,6 +57,7 @@ enum Command {
     Expand(expand::Expand),
     Formula(formula::FormulaCommand),
     Run(run::Run),
+    Draw(draw::Draw),
     Lower(lower::Lower),
     Measure(measure::Measure),
     Judge(judge::Judge),
@@ -98,6 +100,7 @@ pub fn main() -> ExitCode {
         Command::Formula(command) => command.run(output),
         Command::Expand(command) => command.run(output),
         Command::Run(command) => command.run(output),
+        Command::Draw(command) => command.run(output),
         Command::Lower(command) => command.run(output),
         Command::Measure(command) => command.run(output),
         Command::Judge(command) => command.run(output),

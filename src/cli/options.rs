@@ -4,8 +4,8 @@ use super::names::{TaskName, one_of};
 use clap::{Args, ValueHint};
 use rung::backend::Backend;
 use rung::judge::{Draft, Entry, Terms};
-use rung::tasks::Task;
-use rung::tasks::mnist::Data;
+use rung::tasks::mnist::{Data, Sampling, TapeOrder};
+use rung::tasks::{Protocol, Task};
 use rung::{Model, Result, Settings, Word};
 use std::path::PathBuf;
 
@@ -18,7 +18,7 @@ pub struct Input {
     /// The arithmetic of a trace
     #[arg(long, value_parser = one_of(Word::ALL, Word::name), ignore_case = true)]
     pub word: Option<Word>,
-    /// What the program must compute, which also gives a trace its word and the default machine
+    /// What the program must compute, by name or as a .task.yaml file; it also gives a trace its word and the default machine
     #[arg(long, value_parser = TaskName)]
     pub task: Option<String>,
 }
@@ -42,6 +42,16 @@ pub struct BackendChoice {
     /// What runs the program [default: the faster of interp and cpu]
     #[arg(long, value_parser = one_of(Backend::ALL, Backend::name), ignore_case = true)]
     pub backend: Option<Backend>,
+}
+
+#[derive(Args)]
+pub struct DrawChoice {
+    /// How an MNIST seed becomes a draw [default: direct]
+    #[arg(long, value_parser = one_of(Sampling::ALL, Sampling::name), ignore_case = true)]
+    draws: Option<Sampling>,
+    /// Where the MNIST training labels lie on the tape [default: labels_second]
+    #[arg(long, value_name = "ORDER", value_parser = one_of(TapeOrder::ALL, TapeOrder::name), ignore_case = true)]
+    tape_order: Option<TapeOrder>,
 }
 
 #[derive(Args)]
@@ -71,9 +81,10 @@ impl Input {
         Draft::open(&self.file, self.terms(terms)?)
     }
 
-    fn terms(&self, terms: Terms) -> Result<Terms> {
-        let task = self.task.as_deref().map(Task::named).transpose()?;
-        Ok(Terms { settings: self.parameters.settings(), word: self.word, task, ..terms })
+    fn terms(&self, mut terms: Terms) -> Result<Terms> {
+        let task = self.task.as_deref().map(Task::find).transpose()?;
+        terms.settings.values.extend(self.parameters.settings().values);
+        Ok(Terms { word: self.word, task, ..terms })
     }
 }
 
@@ -83,13 +94,19 @@ impl Parameters {
     }
 }
 
+impl DrawChoice {
+    pub fn protocol(&self) -> Protocol {
+        Protocol { draws: self.draws, tape_order: self.tape_order, ..Protocol::default() }
+    }
+}
+
 impl DataChoice {
     pub fn data(self) -> Data {
         Data { folder: self.data, download: self.download, mirror: self.mirror }
     }
 }
 
-fn assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }

@@ -1,5 +1,6 @@
 //! A checked program together with the terms on which it is judged.
 
+use super::verdict::no_task;
 use super::{Draft, Terms, Verdict};
 use crate::cost::floor::{Floor, Floors, NoFloor, Purpose};
 use crate::cost::formula::Formula;
@@ -7,10 +8,11 @@ use crate::cost::score::Score;
 use crate::formats::source::Source;
 use crate::formats::subject::Subject;
 use crate::machine::Model;
-use crate::run::backend;
+use crate::run::backend::{self, Workload};
 use crate::run::cell::Cell;
 use crate::steps::Stream;
 use crate::support::{hash, writing};
+use crate::tasks::mnist::{Data, Lessons, mistaken_comparisons};
 use crate::tasks::{Band, Candidate, Protocol, Task};
 use rung_lang::{Cause, Result, Settings, Word};
 use std::ops::Deref;
@@ -163,6 +165,31 @@ impl Entry {
         self.task.map_or_else(|| self.source().model(), Task::model)
     }
 
+    /// What is valid, but probably not meant. Each names its file and line.
+    pub fn warnings(&self) -> Vec<String> {
+        let Subject::Program(program) = &self.subject else { return Vec::new() };
+        if program.word != Word::F32 || !self.task.is_some_and(|task| task.definition().needs_data) {
+            return Vec::new();
+        }
+        let warning = |span| {
+            let place = program.sources.locate(span);
+            let fault =
+                "a received word is compared with a real, which no label equals; a label such as 3 is `bits(3)`";
+            format!("{}:{}: {fault}", place.file, place.line)
+        };
+        let mut warnings: Vec<_> = mistaken_comparisons(program).into_iter().map(warning).collect();
+        warnings.dedup();
+        warnings
+    }
+
+    /// The draws of its task, on its own terms.
+    pub fn lessons(&self, data: &Data) -> Result<Lessons> {
+        let lessons = Lessons::new(self.task.ok_or_else(no_task)?, self.protocol(), data)?;
+        let word = self.subject.word().unwrap_or(Word::F32);
+        lessons.expect_program(&Workload::of(&self.subject)?, word)?;
+        Ok(lessons)
+    }
+
     /// Its exact cost on its own machine. [`score`](crate::cost::score::score()) takes any other.
     pub fn score(&self) -> Result<Score> {
         crate::cost::score::score(&self.subject, self.model())
@@ -176,6 +203,7 @@ impl Entry {
     pub(crate) fn purpose(&self) -> Purpose {
         match self.task {
             None => Purpose::Unknown,
+            Some(task) if !task.is_built_in() => Purpose::Unknown,
             Some(task) if task.definition().floor.is_some() => Purpose::Exact,
             Some(_) => Purpose::Learning,
         }
@@ -225,7 +253,12 @@ impl Entry {
     /// Every file that it was read from.
     pub fn files(&self) -> Vec<PathBuf> {
         let named = [self.draft.0.path.clone(), self.file().into()];
-        named.into_iter().chain(self.texts().skip(1).map(|(name, _)| name.into())).collect()
+        let mut files: Vec<_> = named.into_iter().chain(self.texts().skip(1).map(|(name, _)| name.into())).collect();
+        if let Some(task) = self.task.and_then(Task::file) {
+            files.push(task.path.clone());
+            files.extend(task.reference_texts().map(|(name, _)| name.into()));
+        }
+        files
     }
 
     /// Refuses an output that is one of those files.

@@ -60,6 +60,7 @@ impl Log {
     /// Adds one line, with the present time.
     pub fn append(&mut self, mut record: Record) -> Result<()> {
         record.file = relative(Path::new(&record.file), &self.path).unwrap_or(record.file);
+        record.task_file = record.task_file.map(|file| relative(Path::new(&file), &self.path).unwrap_or(file));
         let line = serde_json::to_string(&Line { version: VERSION, time: now(), record }).expect("a record is JSON");
         self.write(&line).map_err(|error| files::failure("write", &self.path, &error))
     }
@@ -97,7 +98,9 @@ pub(super) fn read(path: &Path, settle: fn(&mut Line) -> Refusable<()>) -> Resul
         }
     }
     for Line { record, .. } in &mut lines {
-        record.file = path.with_file_name(&record.file).display().to_string();
+        for file in [&mut record.file].into_iter().chain(&mut record.task_file) {
+            *file = path.with_file_name(&*file).display().to_string();
+        }
     }
     match warnings.first() {
         Some(first) if !has_records && !is_begun(&bytes) => {

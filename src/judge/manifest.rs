@@ -2,6 +2,7 @@
 
 use super::Terms;
 use crate::formats::source::Format;
+use crate::support::yaml::{self, expression, expressions};
 use crate::support::{files, limits, named};
 use crate::tasks::mnist::{Sampling, TapeOrder};
 use crate::tasks::{Protocol, Task};
@@ -9,7 +10,7 @@ use rung_lang::{Cause, Result, Word};
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 use std::path::{Path, PathBuf};
-use yaml_serde::{Mapping, Value};
+use yaml_serde::Value;
 
 /// Rises when a key changes its meaning or goes away.
 const VERSION: &str = "1";
@@ -24,7 +25,7 @@ pub struct Manifest {
     /// As written it is relative to the manifest, and once read to the working folder.
     #[serde(deserialize_with = "schedule")]
     pub schedule: PathBuf,
-    #[serde(default, alias = "params", deserialize_with = "parameters")]
+    #[serde(default, alias = "params", deserialize_with = "yaml::parameters")]
     pub parameters: Vec<(String, String)>,
     pub task: Option<String>,
     #[serde(default, with = "named::optional")]
@@ -55,7 +56,7 @@ impl Manifest {
         let Terms { mut settings, word, task, band, protocol } = terms;
         let kept = self.parameters.iter().filter(|(name, _)| settings.values.iter().all(|(set, _)| set != name));
         settings.values = kept.chain(&settings.values).cloned().collect();
-        let own_task = self.task.as_deref().filter(|_| task.is_none()).map(Task::named).transpose()?;
+        let own_task = self.task.as_deref().filter(|_| task.is_none()).map(Task::find).transpose()?;
         let has_cases = protocol.seeds.is_some() || protocol.suite.is_some();
         let own_seeds = self.seeds.as_deref().filter(|_| !has_cases).map(str::parse).transpose()?;
         Ok(Terms {
@@ -77,9 +78,16 @@ impl Manifest {
     }
 
     pub fn read(path: &Path) -> Result<Manifest> {
+        if Task::is_file_name(&path.to_string_lossy()) && Task::open(path).is_ok() {
+            let error = Cause::Usage.error(format!("{} is a task, and not an entry", path.display()));
+            return Err(error.hint("give it with `--task`, beside the program that solves it"));
+        }
         let text = files::read_text(path, limits::MANIFEST_BYTES)?;
-        let mut manifest: Manifest = super::yaml::parse(&path.display().to_string(), text)?;
+        let mut manifest: Manifest = yaml::parse("manifest", &path.display().to_string(), text)?;
         manifest.schedule = path.with_file_name(&manifest.schedule);
+        if let Some(task) = manifest.task.as_mut().filter(|task| Task::is_file_name(task)) {
+            *task = path.with_file_name(&*task).display().to_string();
+        }
         let folder = path.with_file_name(".").canonicalize().map_err(|error| files::failure("read", path, &error))?;
         if let Some(outside) = manifest.schedule.canonicalize().ok().filter(|real| !real.starts_with(folder)) {
             let Some(format) = Format::named(&outside.to_string_lossy()) else {
@@ -93,10 +101,7 @@ impl Manifest {
 }
 
 fn version<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<(), D::Error> {
-    match expression::<D::Error>(&Value::deserialize(reader)?)?.as_str() {
-        VERSION => Ok(()),
-        other => Err(Error::custom(format!("its version is {other}, and this rung reads version {VERSION}"))),
-    }
+    yaml::version(reader, VERSION)
 }
 
 /// A manifest is untrusted, and must not make the judge quote just any file in an error.
@@ -107,11 +112,6 @@ fn schedule<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<PathBuf
     } else {
         Err(Error::custom(format!("`{name}` is not a .rung, .ir or .json file")))
     }
-}
-
-fn parameters<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Vec<(String, String)>, D::Error> {
-    let pairs = Option::<Mapping>::deserialize(reader)?.unwrap_or_default();
-    pairs.iter().map(|(name, value)| Ok((expression(name)?, expression(value)?))).collect()
 }
 
 /// One value, or a list's values between commas.
@@ -129,19 +129,4 @@ fn authors<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Vec<Stri
         Value::Sequence(items) => expressions(&items),
         value => expressions(&[value]),
     }
-}
-
-/// A value as `-p` would take it.
-fn expression<E: Error>(value: &Value) -> std::result::Result<String, E> {
-    match value {
-        Value::String(text) => Ok(text.clone()),
-        Value::Number(number) => Ok(number.to_string()),
-        Value::Bool(truth) => Ok(u8::from(*truth).to_string()),
-        Value::Sequence(items) => Ok(format!("[{}]", expressions(items)?.join(", "))),
-        _ => Err(E::custom("expected a number, a text or a list")),
-    }
-}
-
-fn expressions<E: Error>(values: &[Value]) -> std::result::Result<Vec<String>, E> {
-    values.iter().map(expression).collect()
 }

@@ -1,6 +1,7 @@
 //! Settles whether a program solves its task, and at what cost.
 
 pub mod board;
+mod chance;
 pub mod check;
 mod details;
 mod draft;
@@ -10,7 +11,6 @@ mod manifest;
 mod record;
 mod submission;
 mod verdict;
-mod yaml;
 
 pub use details::{CheckDetails, Details, FileHash};
 pub use draft::{Draft, Terms};

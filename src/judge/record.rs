@@ -9,7 +9,7 @@ use crate::tasks::published::Acceptance;
 use crate::tasks::sparse::Suite;
 use crate::tasks::{Evidence, Protocol, Task};
 use indexmap::IndexMap;
-use rung_lang::{Result, Settings, Word};
+use rung_lang::{Cause, Result, Settings, Word};
 use serde::{Deserialize, Serialize};
 
 /// The revision of the judge's rules. It rises when the same program can get another record.
@@ -70,6 +70,9 @@ pub struct Record {
     pub text_words: Option<u64>,
     pub published: Option<Acceptance>,
     pub published_cost: Option<Count>,
+    /// Only for a user's own task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task_file: Option<String>,
 }
 
 fn first_rules() -> u64 {
@@ -121,6 +124,7 @@ impl Record {
             text_words: Some(score.text.words),
             published: published.as_ref().map(|standing| standing.acceptance),
             published_cost: export.map(|export| Count(export.score.energy())),
+            task_file: task.path().map(|path| path.display().to_string()),
         }
     }
 
@@ -147,10 +151,19 @@ impl Record {
         Ok(Terms {
             settings: Settings { values, ..Settings::default() },
             word: Some(self.word),
-            task: Some(self.task),
+            task: Some(self.readable_task()?),
             band: self.band.clone(),
             protocol,
         })
+    }
+
+    /// A log gives only the name of a user's task, so its file is read again.
+    fn readable_task(&self) -> Result<Task> {
+        let Some(file) = self.task_file.as_ref().filter(|_| !self.task.is_built_in()) else { return Ok(self.task) };
+        match Task::open(file)? {
+            task if task == self.task => Ok(task),
+            _ => Err(Cause::Usage.error(format!("the task in {file} has changed"))),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! From what a task's checker finds to a verdict: the band, the control, and the published judge.
 
-use super::Entry;
+use super::{Entry, chance};
 use crate::cost::floor::{Floor, NoFloor};
 use crate::cost::score::Score;
 use crate::machine::Model;
@@ -94,6 +94,10 @@ pub fn judge(entry: &Entry, options: &Options, progress: &Progress) -> Result<Ve
     }
 
     let mut findings = trial.findings;
+    findings.notes.extend(entry.warnings());
+    if failure.is_none() && findings.hint.is_none() {
+        findings.hint = chance::explain(entry, &findings, &options.data, progress);
+    }
     let band = entry.band().or_else(|| met_bands(task, &findings).last().or(task.bands().first().copied()));
     let failure = failure.or_else(|| missed_band(band?, &findings)).or_else(|| fallen_control(&findings));
     let failure = failure.or_else(|| weak_draw(band?, &findings));
@@ -146,7 +150,7 @@ impl Verdict {
     }
 }
 
-fn no_task() -> Diagnostic {
+pub(super) fn no_task() -> Diagnostic {
     let hint = format!("give `--task`, or `task NAME` in a schedule: {}", Task::ALL.map(Task::name).join(", "));
     Cause::Usage.error("the program names no task").hint(hint)
 }

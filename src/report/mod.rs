@@ -8,13 +8,16 @@
 pub mod board;
 pub mod check;
 pub mod dmd;
+pub mod draw;
 mod error;
 pub mod expand;
 pub mod formula;
+pub mod front;
 pub mod gap;
 pub mod judge;
 #[cfg(feature = "llvm")]
 pub mod lower;
+pub mod marks;
 #[cfg(feature = "llvm")]
 pub mod measure;
 pub mod parameters;
@@ -27,6 +30,7 @@ pub mod sweep;
 pub mod table;
 pub mod totals;
 pub mod tune;
+pub mod watch;
 
 pub use error::{ErrorReport, Failure, Position};
 
@@ -55,6 +59,10 @@ pub trait Report: Serialize + Send {
     fn is_success(&self) -> bool {
         true
     }
+}
+
+fn warning_lines(warnings: &[String]) -> String {
+    warnings.iter().map(|warning| format!("warning: {}\n", crate::support::escape::line(warning))).collect()
 }
 
 /// A result as `--json` prints it.

@@ -24,13 +24,26 @@ impl fmt::Display for Parameters {
     }
 }
 
+pub(super) fn number<S: Serializer>(number: &Number, out: S) -> Result<S::Ok, S::Error> {
+    match *number {
+        Number::Int(value) => out.serialize_i64(value),
+        Number::Real(value) => out.serialize_f64(value),
+    }
+}
+
+pub(super) fn optional_number<S: Serializer>(value: &Option<Number>, out: S) -> Result<S::Ok, S::Error> {
+    match value {
+        Some(value) => number(value, out),
+        None => out.serialize_none(),
+    }
+}
+
 struct Value<'a>(&'a Setting);
 
 impl Serialize for Value<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            Setting::Number(Number::Int(value)) => out.serialize_i64(*value),
-            Setting::Number(Number::Real(value)) => out.serialize_f64(*value),
+            Setting::Number(value) => number(value, out),
             Setting::List(items) => out.collect_seq(items.iter().map(Value)),
         }
     }

@@ -8,6 +8,7 @@ use crate::support::escape;
 use crate::support::figures::grouped;
 use dashu_int::IBig;
 use serde::{Serialize, Serializer};
+use std::cmp::Reverse;
 use std::iter::once;
 
 /// It is serialised one part at a time, since there may be a million.
@@ -24,6 +25,8 @@ struct PartKeys<'a> {
     line: Option<usize>,
     #[serde(flatten)]
     cost: CostKeys,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    with_callees: Option<Count>,
     instructions: Count,
     reads: Count,
     writes: Count,
@@ -48,6 +51,21 @@ impl Serialize for Parts {
 }
 
 impl Parts {
+    /// The dearest come first, a procedure by its energy with its callees. Those past `top` become one part.
+    pub fn new(mut parts: Vec<Part>, whole: Score, top: Option<usize>) -> Parts {
+        let rank = |part: &Part| part.with_callees.as_ref().unwrap_or(&part.cost.energy).clone();
+        parts.sort_by_cached_key(|part| Reverse(rank(part)));
+        if let Some(top) = top.filter(|top| *top < parts.len()) {
+            let mut rest = Part { name: format!("({} more)", grouped(parts.len() - top)), ..Part::default() };
+            for part in parts.drain(top..) {
+                rest.cost += &part.cost;
+                rest.instructions += part.instructions;
+            }
+            parts.push(rest);
+        }
+        Parts { parts, whole }
+    }
+
     fn keys<'a>(&self, part: &'a Part) -> PartKeys<'a> {
         let region = |region: &'a Region| RegionKeys {
             buffer: &region.buffer,
@@ -62,6 +80,7 @@ impl Parts {
             file: part.place.as_ref().map(|(file, _)| file.as_str()),
             line: part.place.as_ref().map(|(_, line)| *line),
             cost: CostKeys::of_part(&part.cost, &self.whole),
+            with_callees: part.with_callees.clone().map(Count),
             instructions: Count(part.instructions.clone()),
             reads: Count(part.regions.iter().map(|region| &region.reads).sum()),
             writes: Count(part.regions.iter().map(|region| &region.writes).sum()),
@@ -71,22 +90,30 @@ impl Parts {
 
     /// `total` is the whole energy.
     pub fn text(&self, total: &IBig) -> String {
-        let row = |energy: Option<&IBig>, region: Option<&Region>, name: String| {
-            let [energy, share] = energy.map(|energy| [grouped(energy), share(energy, total)]).unwrap_or_default();
-            let [reads, writes, addresses] = region.map(accesses).unwrap_or_default();
-            [energy, share, reads, writes, addresses, name]
+        let priced = |energy: &IBig| [grouped(energy), share(energy, total)];
+        let has_callees = self.parts.iter().any(|part| part.with_callees.is_some());
+        let row = |own: [String; 2], with_callees: [String; 2], accesses: [String; 3], name: String| {
+            let with_callees = with_callees.into_iter().filter(|_| has_callees);
+            with_callees.chain(own).chain(accesses).chain([name]).collect::<Vec<_>>()
         };
-        let of_part = |part: &Part| match &part.regions[..] {
-            [only] if only.buffer == part.name => vec![row(Some(&part.cost.energy), Some(only), title(part))],
-            regions => {
-                let name = |region: &Region| format!("    {}: {}", region.buffer, grouped(&region.cost.energy));
-                let inner = regions.iter().map(|region| row(None, Some(region), name(region)));
-                once(row(Some(&part.cost.energy), None, title(part))).chain(inner).collect()
+        let of_part = |part: &Part| {
+            let with_callees = part.with_callees.as_ref().map(priced).unwrap_or_default();
+            let heading = |accesses| row(priced(&part.cost.energy), with_callees, accesses, title(part));
+            let of_region = |region: &Region| {
+                let name = format!("    {}: {}", region.buffer, grouped(&region.cost.energy));
+                row(Default::default(), Default::default(), accesses(region), name)
+            };
+            match &part.regions[..] {
+                [only] if only.buffer == part.name => vec![heading(accesses(only))],
+                regions => once(heading(Default::default())).chain(regions.iter().map(of_region)).collect(),
             }
         };
-        let heading = ["energy", "share", "reads", "writes", "addresses", ""].map(String::from);
-        let foot = row(Some(total), None, "total".to_owned());
-        table(">>>>><", once(heading).chain(self.parts.iter().flat_map(of_part)).chain([foot]))
+        let own = [if has_callees { "own" } else { "energy" }, "share"].map(String::from);
+        let with_callees = ["with callees", "share"].map(String::from);
+        let heading = row(own, with_callees, ["reads", "writes", "addresses"].map(String::from), String::new());
+        let alignment = ">".repeat(heading.len() - 1) + "<";
+        let foot = row(priced(total), Default::default(), Default::default(), "total".to_owned());
+        table(&alignment, once(heading).chain(self.parts.iter().flat_map(of_part)).chain([foot]))
     }
 }
 
@@ -102,7 +129,7 @@ fn title(part: &Part) -> String {
     titled(part.place.as_ref(), &part.name)
 }
 
-fn titled(place: Option<&(String, usize)>, name: &str) -> String {
+pub(super) fn titled(place: Option<&(String, usize)>, name: &str) -> String {
     let place = place.map(|(file, line)| {
         let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
         format!("{name}:{line}  ")
@@ -114,16 +141,33 @@ fn titled(place: Option<&(String, usize)>, name: &str) -> String {
 #[derive(Serialize)]
 pub struct LineKeys {
     pub name: String,
-    pub file: String,
-    pub line: usize,
+    pub file: Option<String>,
+    pub line: Option<usize>,
     pub work: Count,
     pub waiting: Count,
 }
 
 impl From<LineTime> for LineKeys {
     fn from(LineTime { name, place: (file, line), work, waiting }: LineTime) -> LineKeys {
-        LineKeys { name, file, line, work: Count(work), waiting: Count(waiting) }
+        LineKeys { name, file: Some(file), line: Some(line), work: Count(work), waiting: Count(waiting) }
     }
+}
+
+/// The longest come first. Those past `top` become one line, which has no file.
+pub fn ranked_times(mut lines: Vec<LineTime>, top: Option<usize>) -> Vec<LineKeys> {
+    lines.sort_by_cached_key(|line| Reverse(&line.work + &line.waiting));
+    let rest = lines.split_off(top.map_or(lines.len(), |top| top.min(lines.len())));
+    let mut ranked: Vec<_> = lines.into_iter().map(LineKeys::from).collect();
+    if !rest.is_empty() {
+        ranked.push(LineKeys {
+            name: format!("({} more)", grouped(rest.len())),
+            file: None,
+            line: None,
+            work: Count(rest.iter().map(|line| &line.work).sum()),
+            waiting: Count(rest.iter().map(|line| &line.waiting).sum()),
+        });
+    }
+    ranked
 }
 
 pub fn time_text(lines: &[LineKeys]) -> String {
@@ -135,7 +179,7 @@ pub fn time_text(lines: &[LineKeys]) -> String {
         [grouped(&cycles), share(&cycles, &whole), grouped(work), grouped(waiting), name]
     };
     let of_line =
-        |own: &LineKeys| row(&own.work.0, &own.waiting.0, titled(Some(&(own.file.clone(), own.line)), &own.name));
+        |own: &LineKeys| row(&own.work.0, &own.waiting.0, titled(own.file.clone().zip(own.line).as_ref(), &own.name));
     let heading =
         ["cycles", "share", "work", "waiting", "(of the last iteration to end in each `par`)"].map(String::from);
     let foot = row(&work, &waiting, "total".to_owned());

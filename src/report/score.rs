@@ -1,11 +1,11 @@
 //! `rung score`.
 
-use super::Report;
 use super::gap::{self, Octave};
 use super::parameters::Parameters;
-use super::parts::{LineKeys, Parts, time_text};
+use super::parts::{LineKeys, Parts, ranked_times, time_text};
 use super::table::facts;
 use super::totals::Totals;
+use super::{Report, warning_lines};
 use crate::cost::floor::{FloorKeys, NoFloor};
 use crate::cost::score::{By, breakdown, time_by_line};
 use crate::judge::Entry;
@@ -21,6 +21,8 @@ pub struct ScoreRequest {
     /// Without one, the entry's own.
     pub model: Option<Model>,
     pub by: Option<By>,
+    /// Shows only so many of the dearest parts.
+    pub top: Option<usize>,
     pub gap: bool,
     /// For the picture of memory, or of the mesh.
     pub plot: Option<PathBuf>,
@@ -39,6 +41,8 @@ pub struct ScoreReport {
     pub parts: Option<Parts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_by_line: Option<Vec<LineKeys>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     #[serde(skip)]
     pub file: PathBuf,
 }
@@ -53,13 +57,13 @@ impl ScoreReport {
         let (score, parts) = match request.by {
             Some(by) => {
                 let (score, parts) = breakdown(subject, model, by)?;
-                (score.clone(), Some(Parts { parts, whole: score }))
+                (score.clone(), Some(Parts::new(parts, score, request.top)))
             }
             None => (crate::cost::score::score(subject, model)?, None),
         };
         let mut lines = None;
         if request.by == Some(By::Line) && score.tiled.is_some() && score.time().is_some() {
-            lines = Some(time_by_line(subject)?.into_iter().map(LineKeys::from).collect());
+            lines = Some(ranked_times(time_by_line(subject)?, request.top));
         }
         let floor = entry.floor(&score);
         let mut gap = None;
@@ -74,7 +78,16 @@ impl ScoreReport {
         }
         let floor = FloorKeys::new(&floor, &score.energy());
         let totals = Totals::new(&score);
-        Ok(ScoreReport { totals, floor, gap, parameters, parts, time_by_line: lines, file: entry.file().into() })
+        Ok(ScoreReport {
+            totals,
+            floor,
+            gap,
+            parameters,
+            parts,
+            time_by_line: lines,
+            warnings: entry.warnings(),
+            file: entry.file().into(),
+        })
     }
 }
 
@@ -87,6 +100,10 @@ impl Report for ScoreReport {
         let tables =
             [Some(facts(rows)), parts, self.time_by_line.as_deref().map(time_text), self.gap.as_deref().map(gap::text)];
         tables.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+
+    fn warnings(&self) -> String {
+        warning_lines(&self.warnings)
     }
 }
 

@@ -1,12 +1,14 @@
 //! `rung sweep`.
 
+use super::marks::PilotKeys;
+use super::parameters::{number, optional_number};
 use super::table::table;
 use super::{ErrorReport, Report};
 use crate::cost::floor::FloorKeys;
 use crate::judge::Entry;
 use crate::machine::Model;
 use crate::report::plot;
-use crate::search::sweep::{Crossover, Point, Range, Sweep, open, sweep};
+use crate::search::sweep::{Crossover, Extras, Number, Point, Range, Sweep, open, sweep_with};
 use crate::support::count::Count;
 use crate::support::{escape, writing};
 use indexmap::IndexSet;
@@ -21,6 +23,7 @@ const LISTED_CROSSOVERS: usize = 20;
 pub struct SweepRequest {
     pub files: Vec<PathBuf>,
     pub range: Range,
+    pub extras: Extras,
     pub settings: Settings,
     /// Without one, the schedules' own.
     pub model: Option<Model>,
@@ -33,6 +36,8 @@ pub struct SweepRequest {
 pub struct SweepReport {
     pub model: &'static str,
     pub over: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub second: Option<String>,
     /// Series by series.
     pub rows: Vec<SweepRow>,
     pub crossovers: Vec<CrossoverReport>,
@@ -43,7 +48,10 @@ pub struct SweepReport {
 #[derive(Serialize)]
 pub struct SweepRow {
     pub schedule: String,
-    pub value: i64,
+    #[serde(serialize_with = "number")]
+    pub value: Number,
+    #[serde(serialize_with = "optional_number", skip_serializing_if = "Option::is_none")]
+    pub second_value: Option<Number>,
     #[serde(flatten)]
     pub outcome: PointReport,
 }
@@ -56,6 +64,8 @@ pub enum PointReport {
         instructions: Count,
         #[serde(flatten)]
         floor: FloorKeys,
+        #[serde(flatten)]
+        accuracy: Option<PilotKeys>,
     },
     Invalid {
         error: ErrorReport,
@@ -66,8 +76,10 @@ pub enum PointReport {
 pub struct CrossoverReport {
     pub cheaper: String,
     pub dearer: String,
-    pub before: i64,
-    pub from: i64,
+    #[serde(serialize_with = "number")]
+    pub before: Number,
+    #[serde(serialize_with = "number")]
+    pub from: Number,
     #[serde(skip)]
     pub sentence: String,
 }
@@ -75,12 +87,15 @@ pub struct CrossoverReport {
 impl SweepReport {
     pub fn make(request: &SweepRequest, progress: &Progress) -> Result<SweepReport> {
         let SweepRequest { files, range, settings, .. } = request;
-        let entries = files.iter().map(|path| open(path, settings, range)).collect::<Result<Vec<_>>>()?;
+        let first_of_second =
+            request.extras.second.iter().flat_map(|second| Some(&second.parameter).zip(second.values.first()));
+        let at_first = first_of_second.fold(settings.clone(), |settings, (name, value)| settings.with(name, value));
+        let entries = files.iter().map(|path| open(path, &at_first, range)).collect::<Result<Vec<_>>>()?;
         if let Some(path) = &request.plot {
             entries.iter().try_for_each(|entry| entry.spare(path))?;
         }
         let model = request.model.map_or_else(|| common_model(&entries), Ok)?;
-        let sweep = sweep(&entries, settings, range.clone(), model, progress)?;
+        let sweep = sweep_with(&entries, settings, range.clone(), &request.extras, model, progress)?;
         if let Some(path) = &request.plot {
             writing::write_text(path, &plot::curves(&sweep))?;
         }
@@ -92,37 +107,74 @@ impl SweepReport {
         let mut rows = Vec::new();
         for series in &sweep.series {
             for (value, point) in values.iter().zip(&series.points) {
-                rows.push(SweepRow { schedule: series.name.clone(), value: *value, outcome: PointReport::new(point) });
+                rows.push(SweepRow {
+                    schedule: series.name.clone(),
+                    value: *value,
+                    second_value: series.second,
+                    outcome: PointReport::new(point),
+                });
             }
         }
         let crossover = |crossover: &Crossover| CrossoverReport {
-            cheaper: sweep.series[crossover.cheaper].name.clone(),
-            dearer: sweep.series[crossover.dearer].name.clone(),
+            cheaper: sweep.title(&sweep.series[crossover.cheaper]),
+            dearer: sweep.title(&sweep.series[crossover.dearer]),
             before: values[crossover.before],
             from: values[crossover.from],
             sentence: sweep.describe(crossover),
         };
         let crossovers = sweep.crossovers().iter().map(crossover).collect();
-        SweepReport { model: sweep.model.name(), over: sweep.range.parameter.clone(), rows, crossovers, csv }
+        SweepReport {
+            model: sweep.model.name(),
+            over: sweep.range.parameter.clone(),
+            second: sweep.second.clone(),
+            rows,
+            crossovers,
+            csv,
+        }
+    }
+
+    fn has_accuracy(&self) -> bool {
+        self.rows.iter().any(|row| matches!(row.outcome, PointReport::Scored { accuracy: Some(_), .. }))
+    }
+
+    /// The cells up to the energy, or their headings.
+    fn leading(&self, schedule: String, value: String, second: Option<String>, accuracy: String) -> Vec<String> {
+        [schedule, value].into_iter().chain(second).chain(self.has_accuracy().then_some(accuracy)).collect()
+    }
+
+    fn leading_headings(&self) -> Vec<String> {
+        self.leading("schedule".to_owned(), self.over.clone(), self.second.clone(), "accuracy".to_owned())
+    }
+
+    fn leading_cells(&self, row: &SweepRow, name: String, show: fn(&PilotKeys) -> String) -> Vec<String> {
+        let accuracy = match &row.outcome {
+            PointReport::Scored { accuracy: Some(accuracy), .. } => show(accuracy),
+            _ => String::new(),
+        };
+        self.leading(name, row.value.to_string(), row.second_value.map(|value| value.to_string()), accuracy)
     }
 
     fn as_csv(&self) -> String {
-        let mut text = format!("schedule,{},energy,floor,ratio,floor_class,error\n", self.over);
-        for SweepRow { schedule, value, outcome } in &self.rows {
-            let cells = outcome.cells(|count| count.0.to_string()).map(|cell| escape::csv(&cell)).join(",");
-            text += &format!("{},{value},{cells}\n", escape::csv(schedule));
+        let mut text = self.leading_headings().join(",") + ",energy,floor,ratio,floor_class,error\n";
+        for row in &self.rows {
+            let leading = self.leading_cells(row, escape::csv(&row.schedule), |keys| format!("{:.4}", keys.accuracy));
+            let cells = row.outcome.cells(|count| count.0.to_string()).map(|cell| escape::csv(&cell));
+            text += &format!("{},{}\n", leading.join(","), cells.join(","));
         }
         text
     }
 
     fn as_table(&self) -> String {
-        let row = |SweepRow { schedule, value, outcome }: &SweepRow| {
-            let [energy, floor, ratio, class, error] = outcome.cells(Count::to_string);
-            [escape::line(schedule), value.to_string(), energy, floor, ratio, class + &error]
+        let row = |row: &SweepRow| {
+            let [energy, floor, ratio, class, error] = row.outcome.cells(Count::to_string);
+            let mut cells = self.leading_cells(row, escape::line(&row.schedule), PilotKeys::text);
+            cells.extend([energy, floor, ratio, class + &error]);
+            cells
         };
-        let energy = format!("energy on {}", self.model);
-        let heading = ["schedule", &self.over, &energy, "floor", "ratio", ""].map(String::from);
-        table("<>>>><", [heading].into_iter().chain(self.rows.iter().map(row)))
+        let mut heading = self.leading_headings();
+        heading.extend([&format!("energy on {}", self.model), "floor", "ratio", ""].map(String::from));
+        let alignment = format!("<{}<", ">".repeat(heading.len() - 2));
+        table(&alignment, [heading].into_iter().chain(self.rows.iter().map(row)))
     }
 
     /// Each reason for which a schedule lacks a floor, once, and then the crossovers.
@@ -155,10 +207,11 @@ impl Report for SweepReport {
 impl PointReport {
     fn new(point: &Result<Point>) -> PointReport {
         match point {
-            Ok(Point { energy, instructions, floor }) => PointReport::Scored {
+            Ok(Point { energy, instructions, floor, accuracy }) => PointReport::Scored {
                 energy: Count(energy.clone()),
                 instructions: Count(instructions.clone()),
                 floor: FloorKeys::new(floor, energy),
+                accuracy: accuracy.as_ref().map(PilotKeys::new),
             },
             Err(error) => PointReport::Invalid { error: ErrorReport::new(error) },
         }

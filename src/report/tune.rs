@@ -1,19 +1,22 @@
 //! `rung tune`.
 
-use super::Report;
+use super::front::LearnerReport;
 use super::parameters::Parameters;
 use super::table::{facts, table};
+use super::{Report, warning_lines};
 use crate::cost::floor::FloorKeys;
 use crate::judge::{Draft, Entry};
 use crate::machine::Model;
+use crate::search::sweep::Range;
 use crate::search::tune::{self, Options, Pin, Rejection, Tuned};
 use crate::support::count::Count;
 use crate::support::figures::{grouped, ratio};
 use crate::support::{escape, writing};
 use crate::tasks::Task;
+use crate::tasks::mnist::Data;
 use dashu_int::IBig;
 use rung_lang::Progress;
-use rung_lang::Result;
+use rung_lang::{Result, Settings};
 use serde::Serialize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -27,8 +30,18 @@ pub struct TuneRequest {
     pub time: Duration,
     pub fixed: Vec<String>,
     pub placement: bool,
-    /// For the schedule with its pins.
+    pub ranges: Vec<Range>,
+    pub margin: f64,
+    pub data: Data,
+    /// For the schedule with its pins and parameters.
     pub output: Option<PathBuf>,
+}
+
+impl Default for TuneRequest {
+    fn default() -> TuneRequest {
+        let Options { seed, budget, time, fixed, placement, ranges, margin, data, .. } = Options::default();
+        TuneRequest { model: None, seed, budget, time, fixed, placement, ranges, margin, data, output: None }
+    }
 }
 
 #[derive(Serialize)]
@@ -50,6 +63,13 @@ pub struct TuneReport {
     pub start_note: Option<String>,
     pub rejected: u64,
     pub cheapest_rejected: Option<RejectionReport>,
+    pub learner: Option<LearnerReport>,
+    pub stands_alone: bool,
+    /// What `output` is given.
+    #[serde(skip)]
+    pub schedule: String,
+    #[serde(skip)]
+    pub has_output: bool,
     #[serde(skip)]
     pub task: Option<Task>,
     #[serde(skip)]
@@ -82,6 +102,9 @@ impl TuneReport {
             time: request.time,
             fixed: request.fixed.clone(),
             placement: request.placement,
+            ranges: request.ranges.clone(),
+            margin: request.margin,
+            data: request.data.clone(),
         };
         let (entry, invalid) = match draft.load() {
             Ok(entry) => (entry, None),
@@ -99,7 +122,7 @@ impl TuneReport {
         if let Some(path) = &request.output {
             writing::write_text(path, &tuned.text)?;
         }
-        Ok(TuneReport::new(tuned, moved, begun.elapsed()))
+        Ok(TuneReport { has_output: request.output.is_some(), ..TuneReport::new(tuned, moved, begun.elapsed()) })
     }
 
     fn new(tuned: Tuned, moved: Option<String>, time: Duration) -> TuneReport {
@@ -109,7 +132,7 @@ impl TuneReport {
         let pin = |Pin { line, old, new }: &Pin| PinReport { line: *line, old: old.clone(), new: new.clone() };
         let rejection = |Rejection { cost, settings, reason }: &Rejection| RejectionReport {
             cost: Count(cost.clone()),
-            settings: settings.values.iter().map(|(name, value)| format!("{name}={value}")).collect(),
+            settings: assignments_of(settings),
             reason: reason.clone(),
         };
         TuneReport {
@@ -129,6 +152,10 @@ impl TuneReport {
             start_note: (!notes.is_empty()).then(|| notes.join("; ")),
             rejected: tuned.rejected,
             cheapest_rejected: tuned.cheapest_rejected.as_ref().map(rejection),
+            learner: tuned.learned.as_ref().map(LearnerReport::new),
+            stands_alone: tuned.stands_alone,
+            schedule: tuned.text.clone(),
+            has_output: false,
             task: entry.task(),
             file: entry.file().into(),
             has_new_parameters: tuned.unpinned != tuned.start,
@@ -142,6 +169,7 @@ impl TuneReport {
 
     fn judged_text(&self) -> Option<String> {
         match self.task {
+            _ if self.learner.is_some() => None,
             Some(task) if self.judged => Some(format!("`{}` is still solved", task.name())),
             _ if self.has_new_parameters => {
                 Some("not run: new parameters may change the results, so use `rung judge`".to_owned())
@@ -166,6 +194,7 @@ impl Report for TuneReport {
         rows.push(("best", self.share_of_start(&self.energy)));
         rows.push(("floor", self.floor.description.clone()));
         rows.extend(self.judged_text().map(|text| ("judged", text)));
+        rows.extend(self.learner.iter().flat_map(LearnerReport::rows));
         if let Some(RejectionReport { cost, settings, reason }) = &self.cheapest_rejected {
             rows.push(("rejected", format!("{} cheaper candidates fail the judge", grouped(self.rejected))));
             rows.push(("", format!("the cheapest, {cost} with {}: {}", options_text(settings), escape::line(reason))));
@@ -173,12 +202,23 @@ impl Report for TuneReport {
         if !self.settings.is_empty() {
             rows.push(("settings", options_text(&self.settings)));
         }
-        if self.pins.is_empty() {
-            return facts(rows);
+        let mut paragraphs = vec![facts(rows)];
+        paragraphs.extend(self.learner.as_ref().map(LearnerReport::front_text));
+        if !self.pins.is_empty() {
+            let pins = self.pins.iter().map(|pin| [format!("line {}:", pin.line), escape::line(&pin.new)]);
+            paragraphs.push(format!("Pins for these settings, in {}:\n{}", self.file.display(), table("<<", pins)));
         }
-        let pins = table("<<", self.pins.iter().map(|pin| [format!("line {}:", pin.line), escape::line(&pin.new)]));
-        format!("{}\nPins for these settings, in {}:\n{pins}", facts(rows), self.file.display())
+        paragraphs.join("\n")
     }
+
+    fn warnings(&self) -> String {
+        let clash = "names in the imports clash, so the output still imports them, and must lie beside them";
+        warning_lines(Vec::from_iter((self.has_output && !self.stands_alone).then(|| clash.to_owned())).as_slice())
+    }
+}
+
+pub(super) fn assignments_of(settings: &Settings) -> Vec<String> {
+    settings.values.iter().map(|(name, value)| format!("{name}={value}")).collect()
 }
 
 fn assignments(entry: &Entry) -> Vec<String> {

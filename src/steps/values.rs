@@ -7,7 +7,7 @@ use rung_lang::{Cause, Diagnostic, Op, Predicate, Progress, Result, Word};
 
 /// Runs a program on the words of its input, resident ones first, and returns those of its output.
 pub fn interpret(stream: &impl Stream, word: Word, input: &[u32], progress: &Progress) -> Result<Vec<u32>> {
-    let mut machine = Interpreter { word, memory: AddressMap::default(), input, output: Vec::new() };
+    let mut machine = Interpreter::new(word, input);
     stream.expand(&mut Polled::new(&mut machine, progress))?;
     if !machine.input.is_empty() {
         let given = input.len();
@@ -17,11 +17,17 @@ pub fn interpret(stream: &impl Stream, word: Word, input: &[u32], progress: &Pro
     Ok(machine.output)
 }
 
-struct Interpreter<'a> {
+pub(super) struct Interpreter<'a> {
     word: Word,
-    memory: AddressMap<u32>,
+    pub memory: AddressMap<u32>,
     input: &'a [u32],
-    output: Vec<u32>,
+    pub output: Vec<u32>,
+}
+
+impl Interpreter<'_> {
+    pub fn new(word: Word, input: &[u32]) -> Interpreter<'_> {
+        Interpreter { word, memory: AddressMap::default(), input, output: Vec::new() }
+    }
 }
 
 impl Observer for Interpreter<'_> {

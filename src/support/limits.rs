@@ -25,6 +25,8 @@ pub const SEEDS: u64 = 1 << 20;
 pub const RUN_WORDS: u64 = 1 << 30;
 /// Instructions, loop iterations and calls of all the runs that one command makes of a program.
 pub const RUN_STEPS: u64 = 1_000_000_000_000_000;
+/// Cells of all the buffers that one run watches.
+pub const WATCHED_CELLS: u64 = 1 << 26;
 /// Different cells that DMD follows.
 pub const DMD_CELLS: usize = 1 << 27;
 /// Steps of closed-form scoring, each about as dear as pricing one row of a footprint.

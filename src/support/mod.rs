@@ -12,3 +12,4 @@ pub mod named;
 pub mod random;
 pub mod shipped;
 pub mod writing;
+pub mod yaml;

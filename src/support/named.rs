@@ -14,10 +14,16 @@ pub trait Named: Copy + 'static {
     /// In lower case, with `_` between words.
     fn label(self) -> &'static str;
 
+    /// A value that is not among `VALUES`.
+    fn unlisted(_name: &str) -> Option<Self> {
+        None
+    }
+
     /// Letter case does not matter, and `-` may stand for `_`.
     fn parse(name: &str) -> Result<Self, String> {
         let plain = name.trim().replace('-', "_");
-        Self::VALUES.iter().copied().find(|value| value.label().eq_ignore_ascii_case(&plain)).ok_or_else(|| {
+        let listed = Self::VALUES.iter().copied().find(|value| value.label().eq_ignore_ascii_case(&plain));
+        listed.or_else(|| Self::unlisted(&plain)).ok_or_else(|| {
             let known: Vec<_> = Self::VALUES.iter().map(|value| value.label()).collect();
             format!("`{}` is not a {}, which is one of {}", name.escape_debug(), Self::NOUN, known.join(", "))
         })

@@ -57,6 +57,17 @@ impl Random {
         }
     }
 
+    /// Strictly between 0 and 1.
+    pub fn uniform(&mut self) -> f64 {
+        (f64::from(self.bits()) + 0.5) / (f64::from(u32::MAX) + 1.0)
+    }
+
+    /// By Box and Muller's method.
+    pub fn gaussian(&mut self) -> f64 {
+        let radius = (-2.0 * libm::log(self.uniform())).sqrt();
+        radius * libm::cos(std::f64::consts::TAU * self.uniform())
+    }
+
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));

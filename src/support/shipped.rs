@@ -32,10 +32,13 @@ pub struct Copied {
 
 impl Folder {
     /// The path and the text of one file. Folders before its name may be left out, and so may its ending.
+    /// Of two with that name, the one in fewer folders is meant.
     pub fn find(self, name: &str) -> Result<(&'static str, &'static str)> {
         let ending_in = |name: String| {
             let matches = |(path, _): &&(&str, &str)| Path::new(self.name).join(path).ends_with(&name);
-            Some(self.files.iter().filter(matches).collect::<Vec<_>>()).filter(|found| !found.is_empty())
+            let depth = |(path, _): &&(&str, &str)| path.matches('/').count();
+            let least = self.files.iter().filter(matches).map(|file| depth(&file)).min()?;
+            Some(self.files.iter().filter(matches).filter(|file| depth(file) == least).collect::<Vec<_>>())
         };
         let wanted = name.trim_start_matches("./").to_lowercase();
         let found = ["", ".rung", ".yaml"].into_iter().find_map(|ending| ending_in(format!("{wanted}{ending}")));

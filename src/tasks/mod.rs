@@ -4,6 +4,7 @@
 
 mod band;
 mod control;
+mod custom;
 mod fft;
 mod findings;
 mod matmul;
@@ -27,6 +28,7 @@ pub(crate) use trial::{Candidate, Trial};
 use crate::cost::floor::Class;
 use crate::machine::Model;
 use crate::support::named::Named;
+use custom::TaskFile;
 use dashu_int::IBig;
 use published::PublishedJudge;
 use rung_lang::{Cause, Program, Result, Word};
@@ -34,7 +36,7 @@ use std::cmp::Ordering;
 
 /// What a program must compute.
 #[derive(Clone, Copy)]
-pub struct Task(&'static Definition);
+pub struct Task(&'static Definition, Option<&'static TaskFile>);
 
 /// All that is particular to one task.
 pub(crate) struct Definition {
@@ -103,27 +105,27 @@ pub(crate) enum Origin {
 
 impl Task {
     /// The product of two square matrices.
-    pub const MATMUL: Task = Task(&matmul::TASK);
+    pub const MATMUL: Task = Task(&matmul::TASK, None);
     /// Its inputs in ascending order.
-    pub const SORT: Task = Task(&sort::TASK);
+    pub const SORT: Task = Task(&sort::TASK, None);
     /// The discrete Fourier transform.
-    pub const FFT: Task = Task(&fft::TASK);
+    pub const FFT: Task = Task(&fft::TASK, None);
     /// The competition that ranks by time on an A100.
-    pub const MNIST_A100: Task = Task(&mnist::a100::TASK);
+    pub const MNIST_A100: Task = Task(&mnist::a100::TASK, None);
 
-    /// Every task, in the order of a board.
+    /// Every task that is built in, in the order of a board. Users' own follow, by name.
     pub const ALL: [Task; 11] = [
         Task::MATMUL,
         Task::SORT,
         Task::FFT,
-        Task(&mnist::SMALL),
-        Task(&mnist::MEDIUM),
-        Task(&mnist::ORIGINAL),
+        Task(&mnist::SMALL, None),
+        Task(&mnist::MEDIUM, None),
+        Task(&mnist::ORIGINAL, None),
         Task::MNIST_A100,
-        Task(&mnist::episodes::TASK),
-        Task(&sparse::PARITY),
-        Task(&sparse::SUM),
-        Task(&sparse::AND),
+        Task(&mnist::episodes::TASK, None),
+        Task(&sparse::PARITY, None),
+        Task(&sparse::SUM, None),
+        Task(&sparse::AND, None),
     ];
 
     /// As `--task` takes it.
@@ -137,7 +139,7 @@ impl Task {
         Task::ALL.into_iter().find(|task| task.name().eq_ignore_ascii_case(&plain)).ok_or_else(|| {
             let names = Task::ALL.map(Task::name);
             let error = Cause::Usage.error(format!("there is no task `{name}`"));
-            error.hint(format!("the tasks are {}", names.join(", "))).suggest(&plain, names)
+            error.hint(format!("the tasks are {}, or a .task.yaml file", names.join(", "))).suggest(&plain, names)
         })
     }
 
@@ -191,20 +193,32 @@ impl Task {
 
     /// Tries the program. A failure at the task is an error whose cause is `Task` or `Run`.
     pub(crate) fn try_out(self, trial: &mut Trial) -> Result<()> {
-        let own = trial.candidate.word;
-        if !self.0.words.contains(&own) {
-            let needed = self.word().name();
-            let message = format!("`{}` needs the word {needed}, but the program's is {}", self.name(), own.name());
-            return Err(Cause::Task.error(message));
-        }
+        self.expect_word(trial.candidate.word)?;
         if let Sizes::Fixed(sizes) = self.0.sizes {
             trial.findings.sizes = sizes.to_vec();
         }
         (self.0.check)(trial)
     }
 
-    fn position(self) -> Option<usize> {
-        Task::ALL.iter().position(|task| *task == self)
+    fn expect_word(self, own: Word) -> Result<()> {
+        if self.0.words.contains(&own) {
+            return Ok(());
+        }
+        let needed = self.word().name();
+        let message = format!("`{}` needs the word {needed}, but the program's is {}", self.name(), own.name());
+        Err(Cause::Task.error(message))
+    }
+
+    pub(crate) fn file(self) -> Option<&'static TaskFile> {
+        self.1
+    }
+
+    pub(crate) fn is_built_in(self) -> bool {
+        Task::ALL.contains(&self)
+    }
+
+    fn position(self) -> (usize, &'static str) {
+        (Task::ALL.iter().position(|task| *task == self).unwrap_or(usize::MAX), self.name())
     }
 }
 
@@ -214,6 +228,10 @@ impl Named for Task {
 
     fn label(self) -> &'static str {
         self.name()
+    }
+
+    fn unlisted(name: &str) -> Option<Task> {
+        Task::unread(name)
     }
 }
 

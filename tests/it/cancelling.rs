@@ -64,6 +64,7 @@ fn searches_stop() {
         time: Duration::from_secs(3_600),
         fixed: Vec::new(),
         placement: true,
+        ..Default::default()
     };
     assert_stops(|progress| rung::tune::tune(example("panel", 8_192), &options, progress));
 }

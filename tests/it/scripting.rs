@@ -40,6 +40,14 @@ fn every_key_is_documented() {
         "sweep naive.rung strassen.rung panel.rung --over n=1,2,3,64",
         "tune naive.rung --budget 20",
         "tune tests/cases/sort_tuned.rung -p n=16 --no-placement",
+        "sweep panel.rung --over rows=2,4 --over cols=2,4",
+        "score strassen.rung --by proc --top 2",
+        "run blur.rung -p images=0 --input IN --first-nan --watch taps",
+        "judge schedules/symmetry/pairs-6.yaml",
+        "run schedules/mnist/small.yaml --seed 1 --data MNIST",
+        "draw mnist_small --data MNIST",
+        "sweep schedules/mnist/small.yaml --over train=560 --accuracy --data MNIST",
+        "tune schedules/mnist/small.yaml --over train=560,1000 --margin 0 --no-placement --data MNIST",
         "dmd naive.rung",
         "lower naive.rung --emit ptx",
         "schedules",
@@ -48,9 +56,11 @@ fn every_key_is_documented() {
         "completions bash",
     ];
     std::fs::write(folder.path().join("IN"), "1 ".repeat(9)).unwrap();
-    for line in lines {
+    let mnist = common::shared("mnist");
+    for line in lines.into_iter().filter(|line| mnist.is_some() || !line.contains("MNIST")) {
         let argument = |word: &str| match word {
             "IN" | "OUT" | "LOG" | "DIR" => folder.path().join(word).display().to_string(),
+            "MNIST" => mnist.as_ref().unwrap().display().to_string(),
             _ if word.ends_with(".rung") && !word.contains('/') => format!("schedules/examples/{word}"),
             _ => word.to_owned(),
         };

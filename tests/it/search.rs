@@ -38,9 +38,16 @@ fn tuned_text(text: &str, options: &[&str]) -> Value {
 #[test]
 fn ranges_include_their_ends() {
     let values = |text: &str| text.parse::<Range>().map(|range| range.values);
-    assert_eq!(values("n=16..2**7*2").unwrap(), [16, 32, 64, 128]);
-    assert_eq!(values("n = 10..35+10, 3, 1..3").unwrap(), [1, 2, 3, 10, 20, 30]);
-    assert_eq!(values("n=1..8*1.5").unwrap(), [1, 2, 3, 5, 8]);
+    let listed = |text: &str| values(text).unwrap().iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+    assert_eq!(listed("n=16..2**7*2"), "16 32 64 128");
+    assert_eq!(listed("n = 10..35+10, 3, 1..3"), "1 2 3 10 20 30");
+    assert_eq!(listed("n=1..8*1.5"), "1 2 3 5 8");
+    assert_eq!(listed("x=-0.3..0.3+0.1"), "-0.3 -0.2 -0.1 0.0 0.1 0.2 0.3");
+    assert_eq!(listed("x=1e-3..0.1*10, 2"), "0.001 0.01 0.1 2.0");
+    assert_eq!(values("x=0.5..1.5").unwrap().len(), 21);
+    for wrong in ["x=1.0..0.5", "x=0.0..1*2", "x=0.5..1+0", "x=0.5..inf", "x=0.0..1+1e-300"] {
+        assert_eq!(values(wrong).unwrap_err().cause, rung::Cause::Usage, "{wrong}");
+    }
     assert_eq!(values("n=1..9223372036854775807*2").unwrap().len(), 63);
     for wrong in ["16..32", "n=", "n=8..4", "n=0..8*2", "n=1..8*1", "n=1..8+0", "n=1..2**40", "n=2**64", "n=1..8*é"] {
         assert_eq!(values(wrong).unwrap_err().cause, rung::Cause::Usage, "{wrong}");

@@ -331,3 +331,22 @@ fn fft_matches_the_definition_and_inverts() {
         assert_close(&output[2 * n..], &x, 1e-6);
     }
 }
+
+#[test]
+fn a_blocked_product_is_right_at_ragged_sizes() {
+    let input = integers(5 * 3 + 3 * 7);
+    let (a, b) = input.split_at(5 * 3);
+    let expected = table(5, 7, |i, j| (0..3).map(|k| a[i * 3 + k] * b[k * 7 + j]).sum::<i32>());
+    for (rows, cols) in [(1, 1), (2, 3), (8, 8)] {
+        let body = format!(
+            "use blocked; mem A[5, 3]; mem B[3, 7]; mem C[5, 7]; recv A, B; blocked_matmul(A, B, {rows}, {cols}, C); send C"
+        );
+        assert_eq!(on_integers(&body, &input), expected);
+    }
+}
+
+#[test]
+fn tape_readers_keep_the_first_examples() {
+    let body = "use tape; mem x[2, 3]; mem y[2]; mem next; read_examples(4, x, y); recv next; send x, y, next";
+    assert_eq!(on_integers(body, &Vec::from_iter(0..17)), [0, 1, 2, 3, 4, 5, 12, 13, 16]);
+}

@@ -3,8 +3,8 @@
 use super::value::Value;
 use super::{Elaborator, Settings};
 use crate::diagnostic::{Cause, Diagnostic, Result};
-use crate::number::Function;
-use crate::program::{Node, Parameter, Proc, ProcId, Root, each_node};
+use crate::number::{Function, Number};
+use crate::program::{Node, Parameter, Proc, ProcId, RealRange, Root, Setting, each_node};
 use crate::schedule::Schedule;
 use crate::source::Sources;
 use crate::syntax::{self, Expr, Identifier, Range, Statement, StatementKind, Symbols};
@@ -173,7 +173,8 @@ impl<'a> Elaborator<'a> {
             let traced = Scalar::parameter(text, number.value(), &self.program.conditions);
             value = Value::Static(traced);
         }
-        let range = match range {
+        let real_range = range.map(|range| self.real_range(range, &value)).transpose()?.flatten();
+        let range = match range.filter(|_| real_range.is_none()) {
             Some(range) => {
                 let (start, count, step) = self.static_range(range)?;
                 let end = start.plus(&count.times(&step)?)?;
@@ -181,8 +182,32 @@ impl<'a> Elaborator<'a> {
             }
             None => None,
         };
-        self.program.parameters.push(Parameter { name: text.clone(), value: setting, range });
+        self.program.parameters.push(Parameter { name: text.clone(), value: setting, range, real_range });
         self.scope.publish(self.proc.module, name, value)
+    }
+
+    /// None for a range of whole numbers.
+    fn real_range(&mut self, range: &Range, value: &Value) -> Result<Option<RealRange>> {
+        let mut numbers = [None; 3];
+        for (number, part) in numbers.iter_mut().zip([&range.start, &range.end, &range.step]) {
+            let Some(part) = part else { continue };
+            if let Some(Setting::Number(own)) = self.evaluate(part)?.setting() {
+                *number = Some(own);
+            }
+        }
+        if !numbers.iter().any(|number| matches!(number, Some(Number::Real(_)))) {
+            return Ok(None);
+        }
+        let refuse = |message: &str, hint: &str| Err(Cause::Value.error(message).at(range.span).hint(hint));
+        if !value.is_real() {
+            return refuse("a range of reals needs a real parameter", "write its value with a point, as in `1.0`");
+        }
+        match numbers.map(|number| number.map(Number::real)) {
+            [Some(start), Some(end), step] if start < end && step.is_none_or(|step| step > 0.0) => {
+                Ok(Some(RealRange { start, end, step }))
+            }
+            _ => refuse("a range of reals must ascend between two ends", "write `0.1..4.0` or `0.5..2.0 by 0.25`"),
+        }
     }
 
     /// A real parameter stays real, so that `-p rate=1` does not make `rate / 2` an integer

@@ -58,6 +58,17 @@ pub struct Parameter {
     pub value: Setting,
     /// The values that a search may try: start, excluded end and step.
     pub range: Option<(i64, i64, i64)>,
+    /// In place of that, where an end or the step is a real.
+    pub real_range: Option<RealRange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RealRange {
+    pub start: f64,
+    /// Above the start, and excluded.
+    pub end: f64,
+    /// Above 0. Without one, any value between the ends will do.
+    pub step: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,5 +1,6 @@
 //! A score split into parts that sum to it exactly.
 
+use super::callees::{declaration, with_callees};
 use super::{Score, Totals, Traffic, score, score_into};
 use crate::cost::footprint::{Carriage, Sink, Site, Solid, Term};
 use crate::machine::access::Access;
@@ -21,7 +22,7 @@ pub enum By {
     Line,
     /// Declarations of storage.
     Buffer,
-    /// Procedures, without their callees.
+    /// Procedures. The cost of each is that of its own statements.
     Proc,
 }
 
@@ -46,6 +47,8 @@ pub struct Part {
     pub instructions: IBig,
     /// Its share of the score.
     pub cost: Cost,
+    /// For a procedure, the energy of its accesses and of all that it calls, where that can be told apart.
+    pub with_callees: Option<IBig>,
     /// By ascending address. Their costs sum to the part's, except for the grid's ports, which have no address.
     pub regions: Vec<Region>,
 }
@@ -84,6 +87,9 @@ pub fn breakdown(subject: &impl Stream, model: Model, by: By) -> Result<(Score, 
     if let Shape::Trace(_) = subject.shape() {
         whole = score(subject, model)?;
     }
+    if by == By::Proc {
+        ledger.add_callees(&whole, model);
+    }
     let mut parts = ledger.into_parts();
     for (name, cost) in [("(input ports)", &whole.tape_in), ("(output ports)", &whole.tape_out)] {
         if !cost.energy.is_zero() {
@@ -112,7 +118,7 @@ pub(super) fn part_name(text: &str) -> String {
 }
 
 /// The place of a line, a declaration or a procedure. The top level and the temporaries have none.
-type PartKey = Option<Span>;
+pub(super) type PartKey = Option<Span>;
 
 struct Ledger<'a> {
     program: &'a Program,
@@ -143,10 +149,7 @@ impl<'a> Ledger<'a> {
             }
             (By::Buffer, Some(buffer)) => (Some(buffer.span), &*buffer.name),
             (By::Buffer, None) => (None, TEMPORARIES),
-            (By::Proc, _) => {
-                let proc = program.proc(site.proc);
-                ((site.proc != program.main_id()).then_some(proc.span), &*proc.name)
-            }
+            (By::Proc, _) => (declaration(program, site.proc), &*program.proc(site.proc).name),
         };
         let part = self.parts.entry(span).or_insert_with(|| {
             let place = span.map(|span| program.sources.locate(span)).map(|place| (place.file.to_owned(), place.line));
@@ -182,6 +185,19 @@ impl<'a> Ledger<'a> {
             region.writes += count;
         }
         region.cost += cost;
+    }
+
+    /// A procedure that only calls others gets a part too.
+    fn add_callees(&mut self, whole: &Score, model: Model) {
+        let mut own = BTreeMap::<PartKey, IBig>::new();
+        for ((owner, _), region) in &self.regions {
+            *own.entry(*owner).or_default() += &region.cost.energy;
+        }
+        for (proc, energy) in with_callees(self.program, model, whole, &own) {
+            if !energy.is_zero() {
+                self.part(Site { proc, span: Span::default() }, None).1.with_callees = Some(energy);
+            }
+        }
     }
 
     fn into_parts(self) -> Vec<Part> {

@@ -1,6 +1,7 @@
 //! The exact score of a program on one machine.
 
 mod breakdown;
+mod callees;
 mod compare;
 mod instances;
 mod profile;

@@ -1,8 +1,9 @@
 //! NumPy's archives of arrays, as `savez` and `savez_compressed` write them.
 
-use super::{Array, Coding, npy};
-use std::io::{Cursor, Read};
-use zip::ZipArchive;
+use super::{Array, Coding, Words, npy};
+use std::io::{self, BufWriter, Cursor, Read, Write};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 /// Arrays given by position come first, in their order, and then the others as they are stored. NumPy stores those
 /// given by keyword first. Unpacked, the arrays may have `most` bytes together.
@@ -36,6 +37,19 @@ pub fn read(bytes: &[u8], coding: Coding, most: u64) -> Result<Vec<Array>, Strin
     }
     arrays.sort_by_key(|array| position(array).unwrap_or(usize::MAX));
     Ok(arrays)
+}
+
+pub fn write<'a>(arrays: impl Iterator<Item = (&'a str, &'a Words)>) -> io::Result<Vec<u8>> {
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
+    for (name, array) in arrays {
+        archive.start_file(format!("{name}.npy"), options)?;
+        // Each number is a write of its own.
+        let mut member = BufWriter::new(&mut archive);
+        npy::write(&mut member, &array.cells, &array.shape, array.coding)?;
+        member.flush()?;
+    }
+    Ok(archive.finish()?.into_inner())
 }
 
 fn position(array: &Array) -> Option<usize> {

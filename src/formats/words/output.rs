@@ -1,13 +1,13 @@
 //! The words that a run gives, in each format.
 
-use super::{Coding, Number, npy};
+use super::{Coding, Number, npy, npz};
 use crate::support::writing::{write_atomically, write_failure};
 use rung_lang::Result;
 use serde::{Serialize, Serializer};
 use std::io::{self, Write};
 use std::path::Path;
 
-/// An array of one or two axes. In JSON, infinities and NaN are strings, since it has no number for them.
+/// An array. In JSON it has rows only if it has two axes, and infinities and NaN are strings.
 pub struct Words {
     pub coding: Coding,
     pub cells: Vec<u32>,
@@ -17,15 +17,25 @@ pub struct Words {
 impl Words {
     /// In the format that the file's ending names.
     pub fn write(&self, path: &Path) -> Result<()> {
-        let ending = path.extension().map(|ending| ending.to_ascii_lowercase());
         write_atomically(path, |out| {
-            let written = match ending.as_ref().and_then(|ending| ending.to_str()) {
-                Some("npy") => npy::write(out, &self.cells, &self.shape, self.coding),
-                Some("json") => self.write_json(out),
+            let written = match ending(path).as_str() {
+                "npy" => npy::write(out, &self.cells, &self.shape, self.coding),
+                "json" => self.write_json(out),
                 _ => self.write_plain(out),
             };
             written.map_err(write_failure)
         })
+    }
+
+    /// Whether the file's ending is that of NumPy's archives.
+    pub fn is_archive(path: &Path) -> bool {
+        ending(path) == "npz"
+    }
+
+    /// The names must differ.
+    pub fn write_archive<'a>(path: &Path, arrays: impl Iterator<Item = (&'a str, &'a Words)>) -> Result<()> {
+        let bytes = npz::write(arrays).map_err(write_failure)?;
+        write_atomically(path, |out| out.write_all(&bytes).map_err(write_failure))
     }
 
     /// One number to a line, or with two axes one row to a line.
@@ -42,6 +52,10 @@ impl Words {
         serde_json::to_writer(&mut *out, self)?;
         writeln!(out)
     }
+}
+
+fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
 impl Serialize for Words {

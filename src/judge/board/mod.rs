@@ -20,7 +20,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// Keys that say who judged an entry, where and how, and not what came of it. The band follows from the accuracy.
-const CIRCUMSTANCES: [&str; 6] = ["name", "authors", "file", "parameters", "band", "judge"];
+const CIRCUMSTANCES: [&str; 7] = ["name", "authors", "file", "task_file", "parameters", "band", "judge"];
 /// Keys that every revision of the rules gives alike. So do the seeds, where they were chosen.
 const LASTING: [&str; 17] = [
     "passed",
@@ -59,10 +59,17 @@ pub struct Outcome {
     pub record: Record,
     /// By name and authors, each with the earliest time that it gives.
     claims: IndexMap<(String, Vec<String>), String>,
-    /// Where each log says that the source is, and with what parameters.
-    places: IndexSet<(String, Vec<(String, String)>)>,
+    places: IndexSet<Whereabouts>,
     /// Once verified: nothing, or what no longer matches.
     pub verified: Option<std::result::Result<(), String>>,
+}
+
+/// Where one log says that the source and the task are, and with what parameters.
+#[derive(PartialEq, Eq, Hash)]
+struct Whereabouts {
+    file: String,
+    task_file: Option<String>,
+    parameters: Vec<(String, String)>,
 }
 
 /// One who has logged a result.
@@ -194,7 +201,8 @@ impl Outcome {
         if time < *earliest {
             *earliest = time;
         }
-        self.places.insert((record.file, record.parameters.into_iter().collect()));
+        let parameters = record.parameters.into_iter().collect();
+        self.places.insert(Whereabouts { file: record.file, task_file: record.task_file, parameters });
     }
 
     /// In the order read. There is at least one.

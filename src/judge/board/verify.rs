@@ -1,6 +1,6 @@
 //! Judges the results of a board again.
 
-use super::{Board, Outcome, substance};
+use super::{Board, Outcome, Whereabouts, substance};
 use crate::judge::{Entry, Options, Record, Terms, Verdict, is_program, judge};
 use crate::tasks::Seeds;
 use rung_lang::Diagnostic;
@@ -53,9 +53,11 @@ impl Verifier<'_> {
     /// One claimant's wrong path or parameters must not flag the result of another.
     fn at_any_place(&self, outcome: &Outcome) -> Result<Record, Flag> {
         let mut first_flag = None;
-        for (file, parameters) in &outcome.places {
+        for Whereabouts { file, task_file, parameters } in &outcome.places {
             let parameters = parameters.iter().cloned().collect();
-            match self.judge_again(&Record { file: file.clone(), parameters, ..outcome.record.clone() }) {
+            let logged =
+                Record { file: file.clone(), task_file: task_file.clone(), parameters, ..outcome.record.clone() };
+            match self.judge_again(&logged) {
                 Ok(record) => return Ok(record),
                 Err(flag) => first_flag = first_flag.or(Some(flag)),
             }

@@ -118,7 +118,8 @@ impl<'a> Submission<'a> {
     /// Those that score it and judge it again, from the folder in which it was judged.
     fn commands(&self) -> [String; 2] {
         let record = self.record();
-        let mut shared = vec![("--task", record.task.name().to_owned()), ("--model", record.model.name().to_owned())];
+        let task = record.task_file.as_deref().unwrap_or(record.task.name());
+        let mut shared = vec![("--task", task.to_owned()), ("--model", record.model.name().to_owned())];
         shared.extend(record.parameters.iter().map(|(name, value)| ("-p", format!("{name}={value}"))));
         if record.word != record.task.word() {
             shared.push(("--word", record.word.name().to_owned()));

@@ -3,6 +3,7 @@
 use super::Submission;
 use crate::judge::is_program;
 use crate::support::{files, imports};
+use crate::tasks::Task;
 use crate::tasks::mnist::{Sampling, TapeOrder};
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -10,6 +11,8 @@ use std::borrow::Cow;
 use std::path::Path;
 
 const FOLDER: &str = "source/";
+/// Inside that, for a user's task, whose files may have the names of the entry's.
+const TASK_FOLDER: &str = "task/";
 pub(super) const MANIFEST: &str = "source/entry.yaml";
 
 #[derive(Serialize)]
@@ -17,7 +20,7 @@ struct Manifest<'a> {
     version: u32,
     name: &'a str,
     schedule: &'a str,
-    task: &'static str,
+    task: String,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     parameters: &'a IndexMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,6 +50,13 @@ impl<'a> Submission<'a> {
         for (name, text) in texts.filter(|(name, _)| !imports::is_standard(name)) {
             sources.push((format!("{FOLDER}{}", file_name(name)), text.into()));
         }
+        if let Some(task) = self.verdict.task.file() {
+            let own =
+                [(&*task.path.to_string_lossy(), task.text.as_str())].map(|(name, text)| (in_task_folder(name), text));
+            let references = task.reference_texts().filter(|(name, _)| !imports::is_standard(name));
+            let copies = own.into_iter().chain(references.map(|(name, text)| (in_task_folder(name), text)));
+            sources.extend(copies.map(|(name, text)| (format!("{FOLDER}{name}"), text.into())));
+        }
         sources
     }
 
@@ -56,7 +66,10 @@ impl<'a> Submission<'a> {
             version: 1,
             name: &record.name,
             schedule: program,
-            task: record.task.name(),
+            task: record
+                .task
+                .path()
+                .map_or(record.task.name().to_owned(), |path| in_task_folder(&path.to_string_lossy())),
             parameters: &record.parameters,
             word: (record.word != record.task.word()).then(|| record.word.name()),
             band: record.band.as_deref(),
@@ -72,7 +85,13 @@ impl<'a> Submission<'a> {
 
 /// Whether a report can hold a copy under this name.
 pub(super) fn is_copy(name: &str) -> bool {
-    name.strip_prefix(FOLDER).is_some_and(|rest| file_name(rest) == rest && is_program(rest))
+    let Some(rest) = name.strip_prefix(FOLDER) else { return false };
+    let rest = rest.strip_prefix(TASK_FOLDER).unwrap_or(rest);
+    file_name(rest) == rest && (is_program(rest) || Task::is_file_name(rest))
+}
+
+fn in_task_folder(path: &str) -> String {
+    format!("{TASK_FOLDER}{}", file_name(path))
 }
 
 fn file_name(path: &str) -> String {

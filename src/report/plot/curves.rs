@@ -1,8 +1,8 @@
-//! A sweep on logarithmic axes: energy with its floors, and beside it their ratio.
+//! A sweep on logarithmic axes: energy with its floors, and beside it their ratio or a learner's error.
 
 use super::svg::{Anchor, FAINT, INK, MUTED, Point, Svg, power_of_ten, shortened};
 use crate::machine::Model;
-use crate::search::sweep::{self, Crossover, Series, Sweep};
+use crate::search::sweep::{self, Crossover, Series, Sweep, to_figures};
 use dashu_int::IBig;
 use libm::{exp10, log10};
 
@@ -16,6 +16,11 @@ const ROW: f64 = 18.0;
 /// With more points than this, a curve has no dots.
 const DOTTED: usize = 40;
 const LISTED_CROSSOVERS: usize = 8;
+/// A floor that is always further below its curve than this logarithm would flatten the curves, and is left out.
+const FURTHEST_FLOOR: f64 = 1.5;
+/// The room that the label of a tick needs.
+const LETTER_WIDTH: f64 = 7.5;
+const LABEL_HEIGHT: f64 = 14.0;
 
 /// Values that are not positive have no place on these axes, and are left out.
 pub fn curves(sweep: &Sweep) -> String {
@@ -25,12 +30,20 @@ pub fn curves(sweep: &Sweep) -> String {
         sweep.series.iter().map(|series| curve(sweep, series, height)).collect()
     };
     let energies = gather(&|point| Some(real(&point.energy)));
-    let floors = gather(&|point| Some(real(&point.floor.as_ref().ok()?.energy)));
+    let mut floors = gather(&|point| Some(real(&point.floor.as_ref().ok()?.energy)));
     let ratios = gather(&|point| Some(point.floor.as_ref().ok()?.ratio(&point.energy)));
+    let errors = gather(&|point| Some(100.0 * (1.0 - point.accuracy.as_ref()?.share())));
+    let [has_ratio, has_error] = [&ratios, &errors].map(|curves| curves.iter().any(|curve| !curve.is_empty()));
+    for (floor, ratio) in floors.iter_mut().zip(&ratios) {
+        if ratio.iter().all(|(_, height)| *height > FURTHEST_FLOOR) {
+            floor.clear();
+        }
+    }
     let has_floor = floors.iter().any(|floor| !floor.is_empty());
     let crossovers = sweep.crossovers();
 
-    let axes = Axes::around(76.0, if has_floor { 460.0 } else { 920.0 }, energies.iter().chain(&floors).flatten());
+    let right = if has_ratio || has_error { 460.0 } else { 920.0 };
+    let axes = Axes::around(76.0, right, energies.iter().chain(&floors).flatten());
     axes.draw(&mut svg, if sweep.model == Model::Dally { "Energy" } else { "Energy (fJ)" }, &over);
     for floor in floors.iter() {
         svg.line(&axes.place_all(floor), FLOOR_COLOUR, 1.5, true);
@@ -39,11 +52,17 @@ pub fn curves(sweep: &Sweep) -> String {
     for crossing in crossovers.iter().filter_map(|crossover| crossing(sweep, crossover)) {
         svg.circle(axes.place(crossing), 6.0, "none", INK);
     }
-    if has_floor {
-        let level: Vec<_> = energies.iter().flatten().map(|(x, _)| (*x, 0.0)).collect();
+    if has_error {
+        let axes = Axes::around(540.0, 920.0, errors.iter().flatten());
+        axes.draw(&mut svg, "Error on pilot draws (%)", &over);
+        axes.plot(&mut svg, &errors);
+    } else if has_ratio {
+        let level: Vec<_> = floors.iter().flatten().map(|(x, _)| (*x, 0.0)).collect();
         let axes = Axes::around(540.0, 920.0, ratios.iter().flatten().chain(&level));
         axes.draw(&mut svg, "Energy over its floor", &over);
-        svg.line(&[(axes.left, BOTTOM), (axes.right, BOTTOM)], FLOOR_COLOUR, 1.5, true);
+        if has_floor {
+            svg.line(&[(axes.left, BOTTOM), (axes.right, BOTTOM)], FLOOR_COLOUR, 1.5, true);
+        }
         axes.plot(&mut svg, &ratios);
     }
     let height = legend(&mut svg, sweep, &crossovers, has_floor);
@@ -57,14 +76,14 @@ fn real(count: &IBig) -> f64 {
 /// In logarithms.
 fn curve(sweep: &Sweep, series: &Series, height: &dyn Fn(&sweep::Point) -> Option<f64>) -> Vec<Point> {
     let points = sweep.range.values.iter().zip(&series.points);
-    let points = points.filter_map(|(x, point)| Some((log10(*x as f64), log10(height(point.as_ref().ok()?)?))));
+    let points = points.filter_map(|(x, point)| Some((log10(x.real()), log10(height(point.as_ref().ok()?)?))));
     points.filter(|(x, y)| x.is_finite() && y.is_finite()).collect()
 }
 
 /// Where the two straight lines meet.
 fn crossing(sweep: &Sweep, &Crossover { cheaper, dearer, before, from }: &Crossover) -> Option<Point> {
     let height = |series: usize, at: usize| Some(log10(real(&sweep.series[series].points[at].as_ref().ok()?.energy)));
-    let [x0, x1] = [before, from].map(|at| log10(sweep.range.values[at] as f64));
+    let [x0, x1] = [before, from].map(|at| log10(sweep.range.values[at].real()));
     let y0 = height(cheaper, before)?;
     let y1 = height(cheaper, from)?;
     let above = y0 - height(dearer, before)?;
@@ -82,7 +101,7 @@ fn legend(svg: &mut Svg, sweep: &Sweep, crossovers: &[Crossover], has_floor: boo
             series.points.iter().flatten().flat_map(|point| &point.floor).map(|floor| floor.class.name()).collect();
         classes.dedup();
         let floor = if classes.is_empty() { String::new() } else { format!(" ({} floor)", classes.join(", then ")) };
-        keys.push((*colour, false, shortened(&(shortened(&series.name, 28) + &floor), 56)));
+        keys.push((*colour, false, shortened(&(shortened(&sweep.title(series), 36) + &floor), 56)));
     }
     if has_floor {
         keys.push((FLOOR_COLOUR, true, "floors".to_owned()));
@@ -132,13 +151,24 @@ impl Axes {
 
     fn draw(&self, svg: &mut Svg, heading: &str, over: &str) {
         svg.heading((self.left, TOP - 12.0), 13, heading);
+        let mut free_from = f64::MIN;
         for (at, label) in ticks(self.x, 7) {
             let (x, _) = self.place((at, 0.0));
+            let half_width = LETTER_WIDTH * (label.chars().count() + 1) as f64 / 2.0;
+            if x - half_width < free_from {
+                continue;
+            }
+            free_from = x + half_width;
             svg.line(&[(x, TOP), (x, BOTTOM)], FAINT, 1.0, false);
             svg.text((x, BOTTOM + 16.0), Anchor::Middle, MUTED, &label);
         }
+        let mut free_above = f64::MAX;
         for (at, label) in ticks(self.y, 14) {
             let (_, y) = self.place((0.0, at));
+            if y > free_above {
+                continue;
+            }
+            free_above = y - LABEL_HEIGHT;
             svg.line(&[(self.left, y), (self.right, y)], FAINT, 1.0, false);
             svg.text((self.left - 6.0, y + 4.0), Anchor::End, MUTED, &label);
         }
@@ -181,6 +211,7 @@ fn ticks([low, high]: [f64; 2], most: usize) -> Vec<(f64, String)> {
     let label = |(multiple, decade): (f64, i32)| match decade {
         _ if multiple == 1.0 => power_of_ten(decade),
         0..=4 => (f64::from(hundredths(multiple)) * exp10(decade.into()).round() / 100.0).to_string(),
+        -3..0 => to_figures(multiple * exp10(decade.into()), 3).to_string(),
         _ => format!("{multiple}e{decade}"),
     };
     let every = within.len().div_ceil(most).max(1);

@@ -114,11 +114,7 @@ pub fn run(
 ) -> Result<(Vec<u32>, Backend)> {
     let load = Workload::of(subject)?;
     load.check_runnable(1)?;
-    if load.inputs.checked_mul(count as u64) != Some(inputs.len() as u64) {
-        let each = if count == 1 { String::new() } else { format!(" for each of {count} instances") };
-        let message = format!("the input has {} words, but the program takes {}{each}", inputs.len(), load.inputs);
-        return Err(Cause::Usage.error(message).hint("`--input` gives the resident words in order, and then the tape"));
-    }
+    load.check_input(inputs.len(), count)?;
     if load.outputs.max(1).saturating_mul(count as u64) > crate::support::limits::RUN_WORDS {
         return Err(
             Cause::Limit.error(format!("the instances may give {} words in all", crate::support::limits::RUN_WORDS))

@@ -40,6 +40,16 @@ impl Workload {
         Err(Cause::Limit.error(message).hint(hint))
     }
 
+    /// Refuses any other number of words than so many instances take.
+    pub fn check_input(&self, words: usize, instances: usize) -> Result<()> {
+        if self.inputs.checked_mul(instances as u64) == Some(words as u64) {
+            return Ok(());
+        }
+        let each = if instances == 1 { String::new() } else { format!(" for each of {instances} instances") };
+        let message = format!("the input has {words} words, but the program takes {}{each}", self.inputs);
+        Err(Cause::Usage.error(message).hint("`--input` gives the resident words in order, and then the tape"))
+    }
+
     /// What the back ends add to their progress in one run.
     pub fn progress(&self) -> u64 {
         self.instructions.max(self.inputs + self.outputs)

@@ -47,9 +47,12 @@ impl Goal {
 
     /// None if the candidate is invalid, or takes or gives another number of words than the start.
     pub fn cost_of(&self, source: &Source, settings: &Settings) -> Option<IBig> {
-        let score = crate::cost::score::score(&source.load(settings, None).ok()?, self.start.model).ok()?;
+        self.cost_if_alike(&crate::cost::score::score(&source.load(settings, None).ok()?, self.start.model).ok()?)
+    }
+
+    pub fn cost_if_alike(&self, score: &Score) -> Option<IBig> {
         let words = |score: &Score| (score.counts.input_words(), score.counts.output_words());
-        (words(&score) == words(&self.start)).then(|| self.cost(&score))
+        (words(score) == words(&self.start)).then(|| self.cost(score))
     }
 }
 

@@ -1,13 +1,19 @@
 //! Searches a schedule's declared parameter ranges, and then the placement of its buffers.
 
+mod axis;
 mod goal;
+mod learner;
 mod parameters;
 mod placement;
 mod search;
+mod standalone;
+mod surrogate;
 
 pub use goal::Rejection;
+pub use learner::{FrontPoint, Learned};
 pub use placement::Pin;
 
+use super::sweep::Range;
 use crate::cost::score::Score;
 use crate::formats::source::Source;
 use crate::formats::subject::Subject;
@@ -15,12 +21,15 @@ use crate::judge::{Draft, Entry};
 use crate::machine::Model;
 use crate::support::imports::Imports;
 use crate::support::random::Random;
+use crate::tasks::mnist::{Data, Lessons};
 use dashu_int::IBig;
 use goal::{Goal, Referee};
+use learner::LearnerSearch;
 use parameters::Space;
 use placement::Layouts;
 use rayon::prelude::*;
 use rung_lang::Progress;
+use rung_lang::program::Setting;
 use rung_lang::{Cause, Program, Result, Schedule};
 use search::{Allowance, Choice, Landscape, Search};
 use std::time::{Duration, Instant};
@@ -41,8 +50,31 @@ pub struct Options {
     pub time: Duration,
     /// Parameters that keep their values, though they have a range.
     pub fixed: Vec<String>,
-    /// Whether to search the buffers' addresses too.
+    /// Whether to search the buffers' addresses too. Those of a tiled program are never searched.
     pub placement: bool,
+    /// In place of those that the schedule declares.
+    pub ranges: Vec<Range>,
+    /// Standard errors of the judge's mean by which a learner must clear its band.
+    pub margin: f64,
+    /// For a learner's pilot draws.
+    pub data: Data,
+}
+
+/// Those of the command line, on `dally`.
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            model: Model::Dally,
+            seed: 0,
+            budget: 10_000,
+            time: Duration::from_secs(60),
+            fixed: Vec::new(),
+            placement: true,
+            ranges: Vec::new(),
+            margin: 3.0,
+            data: Data::default(),
+        }
+    }
 }
 
 /// The best that a search found.
@@ -51,8 +83,12 @@ pub struct Tuned {
     pub entry: Entry,
     /// The declarations to change.
     pub pins: Vec<Pin>,
-    /// The schedule with its pins.
+    /// The schedule with its pins, and with the best parameters as its defaults.
     pub text: String,
+    /// Whether that holds the user's imports too. It does unless names in them clash.
+    pub stands_alone: bool,
+    /// For a learner whose parameters were searched.
+    pub learned: Option<Learned>,
     /// Before the search.
     pub start: Score,
     /// Why the start does not solve its task, if it was seen not to.
@@ -77,24 +113,32 @@ pub struct Tuned {
 
 /// Every candidate passes the static checks, and takes and gives as many words as the entry does.
 pub fn tune(entry: Entry, options: &Options, progress: &Progress) -> Result<Tuned> {
-    let space = Space::of(&program(&entry)?.parameters, &options.fixed);
-    if options.placement && program(&entry)?.mesh.is_some() {
-        let error = Cause::Unsupported.error("the placement of a tiled program cannot be searched");
-        return Err(error.hint("search its parameters alone, and pin buffers with `at`"));
-    }
+    check_options(&entry, options)?;
+    let space = Space::of(&program(&entry)?.parameters, options);
+    let options = &Options { placement: options.placement && program(&entry)?.mesh.is_none(), ..options.clone() };
     if space.is_empty() && !options.placement {
         let error = Cause::Usage.error("there is nothing to search");
         return Err(error.hint("give a parameter a range, as in `param rows = 8 in 1..513`, and do not set it"));
     }
     let goal = Goal::of(&entry, options.model)?;
-    let referee = if space.is_empty() { None } else { Referee::of(&entry, &goal)? };
     let mut search = Search { random: Random::new(options.seed), progress, tried: 0, valid: 0, timed_out: false };
+    let is_learner = !space.is_empty() && entry.task().is_some_and(Lessons::exist_for);
+    let referee = if space.is_empty() { None } else { Referee::of(&entry, &goal)? };
     let end = Instant::now() + options.time;
     progress.plan(options.budget);
 
-    let mut parameters = ParameterSearch { space, entry: &entry, goal: &goal, referee };
-    let improved = parameters.best(&mut search, options, end)?;
-    let referee = parameters.referee;
+    let mut allowance = Allowance { candidates: options.budget, deadline: end, last_trial: end };
+    if options.placement {
+        allowance.candidates -= options.budget / u64::from(PLACEMENT_SHARE);
+        allowance.deadline -= options.time / PLACEMENT_SHARE;
+    }
+    let (improved, learned, referee) = if is_learner {
+        let (best, learned) = LearnerSearch::new(&space, &entry, &goal, options)?.run(&mut search, allowance)?;
+        (Some(best), Some(learned), None)
+    } else {
+        let mut parameters = ParameterSearch { space, entry: &entry, goal: &goal, referee };
+        (parameters.best(&mut search, allowance)?, None, parameters.referee)
+    };
     let entry = improved.unwrap_or(entry);
     let unpinned = crate::cost::score::score(&entry.subject, options.model)?;
 
@@ -104,7 +148,8 @@ pub fn tune(entry: Entry, options: &Options, progress: &Progress) -> Result<Tune
     if options.placement {
         // Judging may have taken some of the time.
         let deadline = end.max(Instant::now() + options.time / PLACEMENT_SHARE);
-        let allowance = Allowance { candidates: options.budget - search.tried, deadline, last_trial: deadline };
+        let allowance =
+            Allowance { candidates: options.budget.saturating_sub(search.tried), deadline, last_trial: deadline };
         let layouts = Layouts::of(program(&entry)?, options.model)?;
         let mut placement = PlacementSearch { layouts: &layouts, entry: &entry, goal: &goal };
         if !layouts.is_empty()
@@ -117,10 +162,13 @@ pub fn tune(entry: Entry, options: &Options, progress: &Progress) -> Result<Tune
             )?;
         }
     }
+    let (text, stands_alone) = standalone::standalone(&entry, text, &best)?;
     Ok(Tuned {
         entry,
         pins,
         text,
+        stands_alone,
+        learned,
         start: goal.start,
         start_failure: referee.as_ref().and_then(|referee| Some(referee.start_failure.as_ref()?.message.clone())),
         unpinned,
@@ -139,7 +187,7 @@ pub fn nearest_valid(draft: &Draft, options: &Options) -> Option<Entry> {
     let Source::Schedule(schedule) = draft.source() else { return None };
     let mut own = draft.settings().clone();
     own.values.retain(|(name, _)| draft.source().declares(name));
-    let space = Space::of(&rung_lang::parameters(schedule, &own), &options.fixed);
+    let space = Space::of(&rung_lang::parameters(schedule, &own), options);
     if space.is_empty() {
         return None;
     }
@@ -147,6 +195,25 @@ pub fn nearest_valid(draft: &Draft, options: &Options) -> Option<Entry> {
     let choices = space.nearest_first(options.budget, &mut Random::new(options.seed));
     let in_time = choices.into_par_iter().by_exponential_blocks().filter(|_| Instant::now() < deadline);
     in_time.find_map_first(|choice| draft.load_at(&space.settings(draft.settings(), &choice)).ok())
+}
+
+fn check_options(entry: &Entry, options: &Options) -> Result<()> {
+    if !(options.margin.is_finite() && options.margin >= 0.0) {
+        return Err(Cause::Usage.error(format!("the margin is {}, and must be a number from 0 up", options.margin)));
+    }
+    let parameters = &program(entry)?.parameters;
+    for Range { parameter: name, .. } in &options.ranges {
+        if !parameters.iter().any(|own| *own.name == **name && matches!(own.value, Setting::Number(_))) {
+            let error = Cause::Usage.error(format!("{} has no number `{name}` to search", entry.file().display()));
+            return Err(error.suggest(name, parameters.iter().map(|own| &*own.name)));
+        }
+        if options.fixed.contains(name) {
+            return Err(Cause::Usage
+                .error(format!("`{name}` is both set and searched"))
+                .hint("give `--start` for its `-p`"));
+        }
+    }
+    Ok(())
 }
 
 fn program(entry: &Entry) -> Result<&Program> {
@@ -171,14 +238,9 @@ struct ParameterSearch<'a> {
 
 impl ParameterSearch<'_> {
     /// None if the entry's own parameters stay.
-    fn best(&mut self, search: &mut Search, options: &Options, end: Instant) -> Result<Option<Entry>> {
+    fn best(&mut self, search: &mut Search, allowance: Allowance) -> Result<Option<Entry>> {
         if self.space.is_empty() {
             return Ok(None);
-        }
-        let mut allowance = Allowance { candidates: options.budget, deadline: end, last_trial: end };
-        if options.placement {
-            allowance.candidates -= options.budget / u64::from(PLACEMENT_SHARE);
-            allowance.deadline -= options.time / PLACEMENT_SHARE;
         }
         let start_failure = self.referee.as_ref().and_then(|referee| referee.start_failure.clone());
         let cost_to_beat = start_failure.is_none().then(|| self.goal.cost(&self.goal.start));

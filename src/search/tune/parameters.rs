@@ -1,9 +1,10 @@
 //! The settings that declared ranges allow, and likely moves among them.
 
+use super::Options;
+use super::axis::Axis;
 use super::search::Choice;
 use crate::support::random::Random;
 use rung_lang::Settings;
-use rung_lang::number::Number;
 use rung_lang::program::{Parameter, Setting};
 
 pub struct Space {
@@ -12,30 +13,15 @@ pub struct Space {
     sizes: Vec<i64>,
 }
 
-struct Axis {
-    name: String,
-    first: i128,
-    step: i128,
-    count: i128,
-    start: f64,
-}
-
 impl Space {
-    pub fn of(parameters: &[Parameter], fixed: &[String]) -> Space {
+    pub fn of(parameters: &[Parameter], options: &Options) -> Space {
         let mut space = Space { axes: Vec::new(), sizes: Vec::new() };
-        for Parameter { name, value, range } in parameters {
-            let start = match value {
-                Setting::Number(Number::Int(value)) => *value as f64,
-                Setting::Number(Number::Real(value)) => *value,
-                Setting::List(_) => continue,
-            };
-            match range.filter(|(first, end, _)| first != end && fixed.iter().all(|fixed| *fixed != **name)) {
-                Some(range) => {
-                    let [first, end, step] = <[i64; 3]>::from(range).map(i128::from);
-                    space.axes.push(Axis { name: name.to_string(), first, step, count: (end - first) / step, start });
-                }
-                None if start > 1.0 => space.sizes.push(start as i64),
-                None => {}
+        for parameter in parameters {
+            let is_free = options.fixed.iter().all(|fixed| *fixed != *parameter.name);
+            match (Axis::of(parameter, &options.ranges).filter(|_| is_free), &parameter.value) {
+                (Some(axis), _) => space.axes.push(axis),
+                (None, Setting::Number(size)) if size.real() > 1.0 => space.sizes.push(size.real() as i64),
+                (None, _) => {}
             }
         }
         space
@@ -52,17 +38,25 @@ impl Space {
     pub fn settings(&self, base: &Settings, choice: &Choice) -> Settings {
         let mut settings = base.clone();
         settings.values.retain(|(name, _)| self.names().all(|own| own != name));
-        self.names().zip(choice).fold(settings, |settings, (name, value)| settings.with(name, value))
+        self.axes
+            .iter()
+            .zip(choice)
+            .fold(settings, |settings, (axis, mark)| settings.with(&axis.name, axis.number(*mark)))
+    }
+
+    /// The choice as a point of the unit cube.
+    pub fn fractions(&self, choice: &Choice) -> Vec<f64> {
+        self.axes.iter().zip(choice).map(|(axis, mark)| axis.fraction(*mark)).collect()
     }
 
     /// The program's own values, and then every other choice if there are at most so many.
     pub fn starts(&self, most: u64) -> Vec<Choice> {
         let own = self.axes.iter().map(|axis| axis.nearest(axis.start)).collect();
-        let all = self.axes.iter().fold(1i128, |all, axis| all.saturating_mul(axis.count));
+        let all = self.axes.iter().fold(1i128, |all, axis| all.saturating_mul(axis.count()));
         let numbered = |mut rest: i128| {
             let digit = |axis: &Axis| {
-                let position = rest % axis.count;
-                rest /= axis.count;
+                let position = rest % axis.count();
+                rest /= axis.count();
                 axis.at(position)
             };
             self.axes.iter().map(digit).collect()
@@ -81,9 +75,12 @@ impl Space {
                 choices.push(choice);
             }
         }
-        let magnitude = |value: i64| libm::asinh(value as f64);
+        let apart = |axis: &Axis, marks: [i64; 2]| {
+            let [a, b] = marks.map(|mark| libm::asinh(axis.number(mark).real()));
+            (a - b).abs()
+        };
         let distance = |choice: &Choice| -> f64 {
-            choice.iter().zip(&own).map(|(value, own)| (magnitude(*value) - magnitude(*own)).abs()).sum()
+            self.axes.iter().enumerate().map(|(at, axis)| apart(axis, [choice[at], own[at]])).sum()
         };
         choices.sort_by(|a, b| distance(a).total_cmp(&distance(b)).then_with(|| a.cmp(b)));
         choices.dedup();
@@ -103,7 +100,13 @@ impl Space {
     pub fn mutate(&self, choice: &mut Choice, random: &mut Random) {
         let at = random.below(self.axes.len());
         let axis = &self.axes[at];
-        let value = choice[at] as f64;
+        choice[at] = if axis.is_real() { shifted(axis, choice[at], random) } else { self.mutated(choice, at, random) };
+    }
+
+    fn mutated(&self, choice: &Choice, at: usize, random: &mut Random) -> i64 {
+        let axis = &self.axes[at];
+        let value_at = |at: usize| self.axes[at].number(choice[at]).real();
+        let value = value_at(at);
         let mut uniform = || f64::from(random.bits()) / f64::from(u32::MAX);
         let fraction = uniform();
         let octaves = (2.0 * uniform() - 1.0) * 2.0 * uniform();
@@ -111,19 +114,26 @@ impl Space {
         let sign = octaves.signum();
         let multiple_of = |unit: f64| (scaled / unit).round() * unit;
         let wanted = match MUTATIONS[random.below(MUTATIONS.len())] {
-            Mutation::Neighbour => value + sign * axis.step as f64,
+            Mutation::Neighbour => return axis.moved(choice[at], sign as i128),
             Mutation::DoubleOrHalf => value * libm::exp2(sign),
             Mutation::PowerOfTwo => libm::exp2(libm::log2(scaled.max(1.0)).round()),
-            Mutation::MultipleOfAnother => multiple_of(choice[random.below(choice.len())].max(1) as f64),
+            Mutation::MultipleOfAnother => multiple_of(value_at(random.below(choice.len())).max(1.0)),
             Mutation::PartOfASize if !self.sizes.is_empty() => {
                 let size = self.sizes[random.below(self.sizes.len())] as f64;
                 (size / (size / scaled.max(1.0)).round().max(1.0)).ceil()
             }
-            Mutation::Anywhere => axis.at((libm::pow(axis.count as f64 + 1.0, fraction) - 1.0) as i128) as f64,
+            Mutation::Anywhere => return axis.at((libm::pow(axis.count() as f64 + 1.0, fraction) - 1.0) as i128),
             Mutation::PartOfASize | Mutation::Nearby => scaled,
         };
-        choice[at] = axis.nearest(wanted);
+        axis.nearest(wanted)
     }
+}
+
+/// No real is rounder than another, so this moves by a random part of the range, and mostly by a small one.
+fn shifted(axis: &Axis, mark: i64, random: &mut Random) -> i64 {
+    let reach = axis.count() as f64 * libm::exp2(-1.0 - 4.0 * random.uniform());
+    let positions = reach * random.gaussian();
+    axis.moved(mark, (positions + positions.signum()) as i128)
 }
 
 /// The value that `mutate` aims for.
@@ -152,13 +162,3 @@ const MUTATIONS: [Mutation; 8] = [
     Mutation::Anywhere,
     Mutation::Nearby,
 ];
-
-impl Axis {
-    fn at(&self, position: i128) -> i64 {
-        (self.first + position.clamp(0, self.count - 1) * self.step) as i64
-    }
-
-    fn nearest(&self, value: f64) -> i64 {
-        self.at(((value - self.first as f64) / self.step as f64).round() as i128)
-    }
-}

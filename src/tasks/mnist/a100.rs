@@ -77,7 +77,8 @@ fn try_hold_out(trial: &mut Trial, runner: &Runner, fashion: &Releases) -> Resul
 
     let correct = counts.iter().sum();
     let total = (counts.len() * TEST) as u64;
-    let result = format!("{} correct on {} of Fashion-MNIST", percent_text(correct, total), plural(counts.len(), "draw"));
+    let result =
+        format!("{} correct on {} of Fashion-MNIST", percent_text(correct, total), plural(counts.len(), "draw"));
     if !HOLD_OUT_BAND.is_met(correct, total) {
         let error = wrong(format!("it is {result}, and the hold-out needs {HOLD_OUT_BAND}"));
         return Err(error.hint("a learner must learn from the images that it is given, whatever they show"));

@@ -1,12 +1,11 @@
 //! The tapes of the three MNIST tiers.
 
 use super::data::{self, Data, SIDE, Split};
-use super::resize;
+use super::{CLASSES, resize};
 use crate::support::named::Named;
 use crate::support::random::Random;
 use rung_lang::Result;
 
-const CLASSES: usize = 10;
 /// The streams of one seed. The first is the official generator's, which leaves the second unused here.
 const OFFICIAL_STREAM: u32 = 0;
 const DISGUISE_STREAM: u32 = 2;
@@ -61,7 +60,7 @@ impl Tier {
         self.sizes()[1].1 as usize
     }
 
-    const fn side(self) -> usize {
+    pub(super) const fn side(self) -> usize {
         self.sizes()[2].1 as usize
     }
 
@@ -181,6 +180,18 @@ impl Draws {
         self.tape(&self.picks(seed))
     }
 
+    /// A draw to tune on. The original tier's test images are kept for the judge, so its seed holds out a sixth of the
+    /// training images in their place, and fills the tape with a second copy of as many others.
+    pub fn pilot(&self, seed: u64) -> (Vec<u32>, Vec<u8>) {
+        if self.tier != Tier::Original {
+            return self.draw(seed);
+        }
+        let images = Random::new(seed).permutation(self.tier.train());
+        let (asked, others) = images.split_at(self.tier.test());
+        let learned = others.iter().cycle().take(self.tier.train()).copied().collect();
+        self.tape_with(&Picks { learned, asked: asked.to_vec(), names: (0..CLASSES).collect() }, &self.training)
+    }
+
     /// The same draw with its images in another order, and with no class under its own name.
     pub fn disguised(&self, seed: u64) -> (Vec<u32>, Vec<u8>) {
         let mut picks = self.picks(seed);
@@ -212,6 +223,10 @@ impl Draws {
             Rest::Test(split) => split,
             Rest::Resized(_) => &self.training,
         };
+        self.tape_with(picks, test)
+    }
+
+    fn tape_with(&self, picks: &Picks, test: &Split) -> (Vec<u32>, Vec<u8>) {
         let label = |split: &Split, image: &usize| picks.names[usize::from(split.labels()[*image])] as u8;
         let labels = picks.learned.iter().map(|image| u32::from(label(&self.training, image)));
         let mut tape = Vec::with_capacity(self.tier.words());

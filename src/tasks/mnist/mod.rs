@@ -5,11 +5,15 @@ mod data;
 mod download;
 mod draws;
 pub mod episodes;
+mod labels;
+mod lessons;
 pub(crate) mod releases;
 mod resize;
 
 pub use data::Data;
 pub use draws::{Draws, Sampling, TapeOrder, Tier};
+pub(crate) use labels::mistaken_comparisons;
+pub use lessons::{Confusion, Lesson, Lessons, Section};
 pub use releases::Releases;
 
 use super::protocol::Choice;
@@ -24,6 +28,8 @@ use crate::machine::Model;
 use crate::support::hash;
 use rung_lang::{Cause, Diagnostic, Result, Word};
 
+/// The digits.
+pub const CLASSES: usize = 10;
 /// The small and medium tiers are judged on the total over so many. Their default seeds are those of the records.
 const DRAWS: u64 = 11;
 
@@ -68,8 +74,8 @@ pub(super) const ORIGINAL: Definition = Definition {
 const DRAWN_ALLOWANCE: f64 = 6.0;
 /// The same for the official split, whose control has the very same images.
 const SPLIT_ALLOWANCE: f64 = 3.0;
-/// Below this share correct, the other order of the tape is tried, for a hint.
-const NEAR_CHANCE: f64 = 0.25;
+/// Below this share correct a learner is probably broken, and the judge looks for the reason.
+pub(crate) const NEAR_CHANCE: f64 = 0.25;
 
 const fn cases(tier: Tier, count: u64, origin: Origin) -> Option<Cases> {
     Some(Cases { count, noun: "draw", answers: tier.test() as u64, origin })
@@ -261,6 +267,6 @@ fn training(subject: &Subject, stretches: &[(u64, u64)]) -> Training {
     }
 }
 
-fn agreeing(labels: &[u8], output: &[u32]) -> u64 {
+pub(crate) fn agreeing(labels: &[u8], output: &[u32]) -> u64 {
     labels.iter().zip(output).filter(|(label, cell)| u32::from(**label) == **cell).count() as u64
 }

@@ -5,7 +5,7 @@
 //! so that it takes neither the host's elementary functions nor a product that is chosen by processor.
 
 use super::data::{Data, Split, TRAINING};
-use super::resize;
+use super::{CLASSES, resize};
 use crate::support::random::Random;
 use crate::tasks::runner::Case;
 use nalgebra::{DMatrix, DVector};
@@ -16,7 +16,6 @@ pub(crate) const TEST: usize = 10_000;
 pub(crate) const FEATURES: usize = 60;
 pub(super) const WORDS: usize = (TRAIN + TEST) * FEATURES + TRAIN;
 
-const CLASSES: usize = 10;
 const SIDE: usize = 9;
 const PIXELS: usize = SIDE * SIDE;
 
@@ -84,15 +83,8 @@ fn whitener(centred: &DMatrix<f64>) -> DMatrix<f64> {
 
 /// The Q of a Gaussian matrix is uniform among rotations and reflections, once R has a positive diagonal.
 fn rotation(random: &mut Random) -> DMatrix<f64> {
-    let factors = DMatrix::from_fn(FEATURES, FEATURES, |_, _| gaussian(random)).qr();
+    let factors = DMatrix::from_fn(FEATURES, FEATURES, |_, _| random.gaussian()).qr();
     factors.q() * DMatrix::from_diagonal(&factors.r().diagonal().map(f64::signum))
-}
-
-/// By the method of Box and Muller.
-fn gaussian(random: &mut Random) -> f64 {
-    let mut uniform = || (f64::from(random.bits()) + 0.5) / (f64::from(u32::MAX) + 1.0);
-    let radius = (-2.0 * libm::log(uniform())).sqrt();
-    radius * libm::cos(std::f64::consts::TAU * uniform())
 }
 
 #[test]

@@ -1,18 +1,21 @@
-//! Parses an untrusted manifest. The library takes quadratic time over open brackets, and copies an alias at each use.
+//! Parses untrusted YAML. The library takes quadratic time over open brackets, and copies an alias at each use.
 
 use crate::support::limits;
 use rung_lang::source::{FileId, Sources, Span};
 use rung_lang::{Cause, Diagnostic, Result};
+use serde::Deserialize;
 use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess};
 use serde::de::{VariantAccess, Visitor};
 use std::cell::Cell;
+use yaml_serde::{Mapping, Value};
 
 /// Far more than the 128 levels that the library accepts, since brackets in texts and comments count too.
 const OPEN_BRACKETS: usize = 2_000;
 
-pub fn parse<T: DeserializeOwned>(name: &str, text: String) -> Result<T> {
+/// `kind` says what the file should be, such as `manifest`.
+pub fn parse<T: DeserializeOwned>(kind: &str, name: &str, text: String) -> Result<T> {
     if deepest_brackets(&text) > OPEN_BRACKETS {
-        return Err(Cause::Limit.error(format!("in the manifest {name}: brackets nest too deeply")));
+        return Err(Cause::Limit.error(format!("in the {kind} {name}: brackets nest too deeply")));
     }
     let size = Cell::new(0);
     let parsed = match Size(&size).deserialize(yaml_serde::Deserializer::from_str(&text)) {
@@ -21,12 +24,40 @@ pub fn parse<T: DeserializeOwned>(name: &str, text: String) -> Result<T> {
     };
     parsed.map_err(|error| {
         let cause = if size.get() > limits::MANIFEST_EXPANDED { Cause::Limit } else { Cause::Syntax };
-        let diagnostic = suggest_key(cause.error(format!("in the manifest {name}: {error}")));
+        let diagnostic = suggest_key(cause.error(format!("in the {kind} {name}: {error}")));
         match error.location().map(|place| place.index()).filter(|at| text.is_char_boundary(*at)) {
             Some(at) => diagnostic.at(Span::new(FileId(0), at, at)).within(&Sources::single(name, text)),
             None => diagnostic,
         }
     })
+}
+
+/// Refuses any version but the one that is known.
+pub fn version<'de, D: Deserializer<'de>>(reader: D, known: &str) -> std::result::Result<(), D::Error> {
+    match expression::<D::Error>(&Value::deserialize(reader)?)? {
+        own if own == known => Ok(()),
+        other => Err(Error::custom(format!("its version is {other}, and this rung reads version {known}"))),
+    }
+}
+
+pub fn parameters<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Vec<(String, String)>, D::Error> {
+    let pairs = Option::<Mapping>::deserialize(reader)?.unwrap_or_default();
+    pairs.iter().map(|(name, value)| Ok((expression(name)?, expression(value)?))).collect()
+}
+
+/// A value as `-p` would take it.
+pub fn expression<E: Error>(value: &Value) -> std::result::Result<String, E> {
+    match value {
+        Value::String(text) => Ok(text.clone()),
+        Value::Number(number) => Ok(number.to_string()),
+        Value::Bool(truth) => Ok(u8::from(*truth).to_string()),
+        Value::Sequence(items) => Ok(format!("[{}]", expressions(items)?.join(", "))),
+        _ => Err(E::custom("expected a number, a text or a list")),
+    }
+}
+
+pub fn expressions<E: Error>(values: &[Value]) -> std::result::Result<Vec<String>, E> {
+    values.iter().map(expression).collect()
 }
 
 fn deepest_brackets(text: &str) -> usize {
