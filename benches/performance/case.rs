@@ -10,7 +10,6 @@ use rung::tasks::{Protocol, Task, mnist::Data};
 use rung::{Entry, Model, Result, Settings, Terms, Word, check, sweep, tune};
 use std::hint::black_box;
 use std::path::Path;
-use std::time::Duration;
 
 /// A file and its options, as they are typed after a command.
 #[derive(Clone, Copy)]
@@ -61,7 +60,9 @@ impl<'a> Case<'a> {
                 let settings = self.settings();
                 let range = self.option("--over").unwrap().parse()?;
                 let entry = sweep::open(self.file(), &settings, &range)?;
-                keep(sweep::sweep(&[entry], &settings, range, Model::Dally, progress)?)
+                let extras = sweep::Extras { second: None, accuracy: self.0.contains("--accuracy").then(mnist) };
+                let model = entry.model();
+                keep(sweep::sweep_with(&[entry], &settings, range, &extras, model, progress)?)
             }
             "score" | "expand" | "run" | "dmd" => {
                 self.on_entry(command, Entry::stream(self.file(), self.terms()?)?, progress)
@@ -96,11 +97,9 @@ impl<'a> Case<'a> {
             ("tune", ..) => {
                 let options = tune::Options {
                     model,
-                    seed: 0,
                     budget: self.option("--budget").unwrap().parse().unwrap(),
-                    time: Duration::from_secs(60),
                     fixed: self.settings().values.into_iter().map(|(name, _)| name).collect(),
-                    placement: true,
+                    data: mnist(),
                     ..Default::default()
                 };
                 keep(tune::tune(entry, &options, progress)?)

@@ -56,7 +56,8 @@ pub fn tiled() -> String {
         score mnist/tiled/medium-12.yaml
         score mnist/tiled/medium-5.yaml
         score mnist/tiled/original.yaml
-        score mnist/tiled/original.yaml -p images=600000 -p test=100000
+        score mnist/tiled/original.yaml -p images=600000
+        score mnist/tiled/medium-12.yaml -p images=100000 -p test=100000
         score mnist/tiled/original.yaml --by line
         score matmul/mesh.yaml
         score crowd.rung -p rounds=1 -p repeats=1
@@ -239,6 +240,8 @@ pub fn searching() -> String {
         sweep examples/panel.rung --over n=7193..8192
         sweep matmul/multilevel.rung --over n=16..65536*2
         tune examples/panel.rung -p n=8192 --budget 10000
-        tune matmul/multilevel.rung -p n=8192 --budget 1000",
+        tune matmul/multilevel.rung -p n=8192 --budget 1000
+        sweep mnist/medium-8.yaml --over train=400..4000+400 --accuracy
+        tune mnist/medium-8.yaml --budget 40",
     )
 }

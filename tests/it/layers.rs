@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 const LAYERS: [&str; 12] =
     ["support", "machine", "steps", "oracle", "cost", "formats", "run", "tasks", "judge", "search", "report", "cli"];
 
-/// The oracle tests the summation, so the summation itself must not lean on it.
-const USERS_OF_THE_ORACLE: [&str; 2] = ["oracle/", "cost/score/compare.rs"];
+/// The oracle tests the summation, so the summation itself must not lean on it. A tile trace is its schedule.
+const USERS_OF_THE_ORACLE: [&str; 3] = ["oracle/", "cost/score/compare.rs", "formats/trace/tiled.rs"];
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();

@@ -333,13 +333,13 @@ fn fft_matches_the_definition_and_inverts() {
 }
 
 #[test]
-fn a_blocked_product_is_right_at_ragged_sizes() {
+fn a_tiled_product_is_right_at_ragged_sizes() {
     let input = integers(5 * 3 + 3 * 7);
     let (a, b) = input.split_at(5 * 3);
     let expected = table(5, 7, |i, j| (0..3).map(|k| a[i * 3 + k] * b[k * 7 + j]).sum::<i32>());
     for (rows, cols) in [(1, 1), (2, 3), (8, 8)] {
         let body = format!(
-            "use blocked; mem A[5, 3]; mem B[3, 7]; mem C[5, 7]; recv A, B; blocked_matmul(A, B, {rows}, {cols}, C); send C"
+            "use tiling; mem A[5, 3]; mem B[3, 7]; mem C[5, 7]; recv A, B; tiled_matmul(A, B, {rows}, {cols}, C); send C"
         );
         assert_eq!(on_integers(&body, &input), expected);
     }

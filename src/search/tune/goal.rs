@@ -2,11 +2,12 @@
 
 use crate::cost::score::Score;
 use crate::formats::source::Source;
-use crate::judge::{Entry, Verdict};
+use crate::judge::{self, Entry, Verdict};
 use crate::machine::Model;
+use crate::tasks::mnist::Data;
 use crate::tasks::{Band, Task};
 use dashu_int::IBig;
-use rung_lang::{Diagnostic, Result, Settings};
+use rung_lang::{Diagnostic, Progress, Result, Settings};
 
 /// A longer program is not run to see that its new parameters still solve its task.
 const JUDGED_INSTRUCTIONS: u64 = 100_000_000;
@@ -22,6 +23,7 @@ pub struct Referee {
     /// The start's, and the hardest up to that one which its control confirms.
     band: Option<Band>,
     confirmed_band: Option<Band>,
+    options: judge::Options,
     pub rejected: u64,
     pub cheapest_rejected: Option<Rejection>,
 }
@@ -57,17 +59,19 @@ impl Goal {
 }
 
 impl Referee {
-    /// None for a long program, and for a task that needs data, since searching on its test labels would spoil it.
-    pub fn of(start: &Entry, goal: &Goal) -> Result<Option<Referee>> {
+    /// None for a program without a task, and for a long one that has no band to lose.
+    pub fn of(start: &Entry, goal: &Goal, data: &Data) -> Result<Option<Referee>> {
         let is_short = goal.start.instructions() <= JUDGED_INSTRUCTIONS.into();
-        if !is_short || goal.task.is_none_or(|task| task.definition().needs_data) {
+        if goal.task.is_none_or(|task| !is_short && task.bands().is_empty()) {
             return Ok(None);
         }
-        let verdict = start.judge()?;
+        let options = judge::Options { data: data.clone(), ..judge::Options::default() };
+        let verdict = judge::judge(start, &options, &Progress::default())?;
         Ok(Some(Referee {
             band: verdict.band,
             confirmed_band: verdict.confirmed_band().min(verdict.band),
             start_failure: verdict.failure,
+            options,
             rejected: 0,
             cheapest_rejected: None,
         }))
@@ -84,7 +88,7 @@ impl Referee {
     }
 
     pub fn objection(&self, candidate: &Entry) -> Option<String> {
-        match candidate.judge() {
+        match judge::judge(candidate, &self.options, &Progress::default()) {
             Err(error) | Ok(Verdict { failure: Some(error), .. }) => Some(error.message.clone()),
             Ok(verdict) if verdict.band < self.band => Some(format!("it misses the band of {}", self.band?)),
             Ok(verdict) if verdict.confirmed_band() < self.confirmed_band => {

@@ -123,7 +123,7 @@ pub fn tune(entry: Entry, options: &Options, progress: &Progress) -> Result<Tune
     let goal = Goal::of(&entry, options.model)?;
     let mut search = Search { random: Random::new(options.seed), progress, tried: 0, valid: 0, timed_out: false };
     let is_learner = !space.is_empty() && entry.task().is_some_and(Lessons::exist_for);
-    let referee = if space.is_empty() { None } else { Referee::of(&entry, &goal)? };
+    let referee = if space.is_empty() || is_learner { None } else { Referee::of(&entry, &goal, &options.data)? };
     let end = Instant::now() + options.time;
     progress.plan(options.budget);
 

@@ -1,5 +1,6 @@
 //! Programs on many tiles of the grid. `tests/suite/tiles.rung` and `tiles.ir` have their errors.
 
+mod entries;
 mod generator;
 mod properties;
 
