@@ -17,7 +17,7 @@ fn main() -> io::Result<()> {
     Ok(())
 }
 
-/// The schedules and manifests at any depth, which leaves out the reports.
+/// The schedules, traces and manifests at any depth, which leaves out the reports.
 fn sources(folder: &Path, prefix: &str) -> io::Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in folder.read_dir()? {
@@ -26,7 +26,7 @@ fn sources(folder: &Path, prefix: &str) -> io::Result<Vec<String>> {
         let kind = entry.file_type()?;
         if kind.is_dir() && entry.file_name() != "reports" {
             names.extend(sources(&entry.path(), &format!("{name}/"))?);
-        } else if kind.is_file() && (name.ends_with(".rung") || name.ends_with(".yaml")) {
+        } else if kind.is_file() && [".rung", ".ir", ".yaml"].iter().any(|ending| name.ends_with(ending)) {
             names.push(name);
         }
     }

@@ -57,7 +57,7 @@ pub use report::plot;
 pub use run::backend;
 pub use run::cell::Cell;
 pub use rung_lang::{Cause, Checked, Diagnostic, Program, Progress, Result, Settings, Word};
-pub use search::{sweep, tune};
+pub use search::{optimise, sweep, tune};
 pub use steps::Stream;
 pub use support::count::Count;
 pub use support::shipped;

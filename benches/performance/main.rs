@@ -9,6 +9,7 @@ mod commands;
 mod gcc;
 mod inputs;
 mod interpreter;
+mod optimising;
 mod polybench;
 mod published;
 mod timing;
@@ -35,6 +36,7 @@ const SECTIONS: [Section; 17] = [
     ("Beside the published scorer", published::section),
     ("Judging", commands::judging),
     ("Searching", commands::searching),
+    ("Optimising traces", optimising::section),
     ("The interpreter", interpreter::alone),
     ("Many instances", interpreter::in_lanes),
     ("The default back end", interpreter::default_choice),

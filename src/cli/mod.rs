@@ -13,6 +13,7 @@ mod judge;
 mod lower;
 mod measure;
 mod names;
+mod optimise;
 mod options;
 mod output;
 mod progress;
@@ -63,6 +64,8 @@ enum Command {
     Judge(judge::Judge),
     Sweep(sweep::SweepCommand),
     Tune(tune::Tune),
+    #[command(visible_alias = "optimize")]
+    Optimise(optimise::Optimise),
     Board(board::Board),
     Dmd(dmd::Dmd),
     /// List, print or copy out the schedules and manifests that come with rung
@@ -106,6 +109,7 @@ pub fn main() -> ExitCode {
         Command::Judge(command) => command.run(output),
         Command::Sweep(command) => command.run(output),
         Command::Tune(command) => command.run(output),
+        Command::Optimise(command) => command.run(output),
         Command::Board(command) => command.run(output),
         Command::Dmd(command) => command.run(output),
         Command::Schedules(command) => command.run(SCHEDULES, output),

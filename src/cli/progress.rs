@@ -16,7 +16,12 @@ pub fn showing<R>(work: impl FnOnce(&Progress) -> R) -> R {
 
 /// The same, for work that is counted in other things.
 pub fn counting<R>(things: &str, work: impl FnOnce(&Progress) -> R) -> R {
-    let progress = &Progress::default();
+    let progress = Progress::default();
+    watching(&progress, things, || work(&progress))
+}
+
+/// The same, for work that has its progress already.
+pub fn watching<R>(progress: &Progress, things: &str, work: impl FnOnce() -> R) -> R {
     let (working, finished) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
@@ -36,7 +41,7 @@ pub fn counting<R>(things: &str, work: impl FnOnce(&Progress) -> R) -> R {
             }
         });
         let _until_the_work_ends = working;
-        work(progress)
+        work()
     })
 }
 

@@ -20,6 +20,7 @@ pub mod lower;
 pub mod marks;
 #[cfg(feature = "llvm")]
 pub mod measure;
+pub mod optimise;
 pub mod parameters;
 pub mod parts;
 pub mod plot;

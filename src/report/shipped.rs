@@ -40,7 +40,9 @@ pub struct ScriptReport {
 
 impl ListReport {
     pub fn make(folder: Folder) -> ListReport {
-        ListReport { files: folder.files.iter().map(|(file, text)| Listed { file, about: summary(text) }).collect() }
+        ListReport {
+            files: folder.files.iter().map(|(file, text)| Listed { file, about: summary(file, text) }).collect(),
+        }
     }
 }
 
@@ -88,8 +90,11 @@ impl Report for ScriptReport {
     }
 }
 
-/// The first sentence of a schedule's opening comment, or what a manifest names.
-fn summary(text: &str) -> String {
+/// The first sentence of a schedule's opening comment, or what a manifest names. A trace may have no comments.
+fn summary(file: &str, text: &str) -> String {
+    if file.ends_with(".ir") {
+        return "A trace from `rung optimise`, whose manifest has the command".to_owned();
+    }
     if let Some(schedule) = text.lines().find_map(|line| line.strip_prefix("schedule: ")) {
         return format!("A manifest for {schedule}");
     }

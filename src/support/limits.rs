@@ -43,6 +43,10 @@ pub const MODE_SETTINGS: u64 = 1 << 20;
 pub const SWEEP_VALUES: usize = 100_000;
 /// Candidates in one run of `tune`, all of which it remembers.
 pub const CANDIDATES: u64 = 10_000_000;
+/// Instructions, inputs and outputs of a program that is optimised.
+pub const OPTIMISED_LINES: u64 = 1 << 22;
+/// Changes that one chain of `optimise` tries.
+pub const OPTIMISING_STEPS: u64 = 100_000_000_000_000;
 /// Nodes in an export to loop JSON.
 pub const EXPORT_ITEMS: usize = 3_000_000;
 /// Parts of the different patterns of traffic in a tiled program. Past this it has no time.
@@ -75,6 +79,15 @@ pub fn allow_timing(accesses: &IBig) -> Result<()> {
     }
     let error = Cause::Limit.error(format!("a cycle schedule may list at most {TIMED_ACCESSES} accesses"));
     Err(error.hint("`score` prices a tiled schedule of any length; to expand one, give smaller parameters with `-p`"))
+}
+
+pub fn allow_optimising(steps: &IBig, lines: &IBig) -> Result<()> {
+    let hint = "give smaller parameters with `-p`, or let `tune` place whole buffers, which needs no expansion";
+    if *lines > OPTIMISED_LINES.into() {
+        let message = format!("its trace has {lines} lines, and `optimise` takes at most {OPTIMISED_LINES}");
+        return Err(Cause::Limit.error(message).hint(hint));
+    }
+    allow(steps, EXPANSION_IN_MEMORY, hint)
 }
 
 fn allow(steps: &IBig, limit: u64, hint: &str) -> Result<()> {

@@ -48,6 +48,7 @@ fn every_key_is_documented() {
         "draw mnist_small --data MNIST",
         "sweep schedules/mnist/small.yaml --over train=560 --accuracy --data MNIST",
         "tune schedules/mnist/small.yaml --over train=560,1000 --margin 0 --no-placement --data MNIST",
+        "optimise naive.rung -p n=2 --steps 1000 -o OUT",
         "dmd naive.rung",
         "lower naive.rung --emit ptx",
         "schedules",

@@ -19,6 +19,9 @@ use rung_lang::{Cause, Op, Result, Settings};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
+/// A trace lists its inputs on one line, and its outputs on another.
+const ADDRESS_LINES: u64 = 2;
+
 /// The tool with which the organisers of one competition check an entry.
 pub(crate) enum PublishedJudge {
     Traces(TraceJudge),
@@ -171,6 +174,12 @@ pub(crate) fn rewritten_trace(task: Task, subject: &Subject, counts: &Counts) ->
     }
 }
 
+/// The most that the task's judge takes in a trace, if it has such a limit.
+pub(crate) fn most_instructions(task: Task) -> Option<u64> {
+    let Some(PublishedJudge::Traces(judge)) = task.definition().published else { return None };
+    judge.most_lines.map(|lines| lines - ADDRESS_LINES)
+}
+
 fn refusals_of(features: impl IntoIterator<Item = (&'static str, bool)>) -> Vec<String> {
     let used = features.into_iter().filter(|(_, is_used)| *is_used);
     used.map(|(feature, _)| format!("it uses {feature}, which the published judge would refuse")).collect()
@@ -223,7 +232,6 @@ impl TraceJudge {
     }
 
     fn allow_lines(&self, score: &Score) -> Result<()> {
-        const ADDRESS_LINES: u64 = 2;
         let lines = score.instructions() - &score.counts.skipped_words + ADDRESS_LINES;
         match self.most_lines {
             Some(most) if lines > most.into() => {
