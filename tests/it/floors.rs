@@ -214,8 +214,8 @@ fn the_multilevel_product_stays_near_the_floor() {
         let (energy, floor) = energy_and_floor(&open(MULTILEVEL, &[("n", n)]));
         let floor = floor.unwrap();
         assert_eq!(floor.class, Class::Classical { n: n as u64 });
-        assert!(&energy * 100 <= floor.energy * 195, "n = {n}");
-        assert!(n != 8192 || energy <= 23_790_000_000_000u64.into());
+        assert!(&energy * 100 <= floor.energy * 169, "n = {n}");
+        assert!(n != 8192 || energy <= 20_790_000_000_000u64.into());
     }
 }
 
@@ -226,9 +226,9 @@ fn the_multilevel_product_is_correct_at_any_size() {
         assert!(verdict.passed(), "n = {n}: {:?}", verdict.failure);
     }
     // Every level, each with ragged pieces, at a size that can be proved.
-    let spans: Vec<_> = (1..=11).map(|level| (format!("span{level}"), 2 + level)).collect();
+    let spans: Vec<_> = (1..=12).map(|level| (format!("span{level}"), 2 + level)).collect();
     let mut settings: Vec<_> = spans.iter().map(|(name, span)| (name.as_str(), *span)).collect();
-    settings.extend([("n", 29), ("levels", 12)]);
+    settings.extend([("n", 29), ("levels", 13)]);
     assert!(judged(Entry::open(repository(MULTILEVEL), terms("matmul", &settings))).passed());
 }
 
