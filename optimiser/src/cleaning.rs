@@ -16,6 +16,17 @@ impl Laws {
         matches!(op, Op::And | Op::Or | Op::Xor) || (op == Op::Add && is_integer)
     }
 
+    /// For an opcode that regroups, the operand that a constant makes its result equal to.
+    fn side_that_decides(self, op: Op, operands: [&Value; 2]) -> Option<usize> {
+        (0..2).filter(|side| operands[*side].op == Op::Set).find_map(|side| match operands[side].constant {
+            0 if op == Op::And => Some(side),
+            0 => Some(1 - side),
+            // Without a word, -1 might be a float, which has other bits.
+            u32::MAX if op == Op::And && self.0.is_some() => Some(1 - side),
+            _ => None,
+        })
+    }
+
     /// Whether a line matters even if nothing reads its result. An integer division may stop the run.
     fn has_effect(self, op: Op) -> bool {
         is_transfer(op) || (op == Op::Div && self.0 != Some(Word::F32))
@@ -81,7 +92,7 @@ pub fn without_repeats(values: &[Value], laws: Laws) -> Option<Vec<Value>> {
         let mut stand_in = None;
         if laws.regroups(value.op) {
             let operands = [0, 1].map(|side| &values[computation.sources[side] as usize]);
-            stand_in = side_that_decides(value.op, operands).map(|side| value.sources[side]);
+            stand_in = laws.side_that_decides(value.op, operands).map(|side| value.sources[side]);
             computation.sources[..2].sort_unstable();
         }
         let stand_in = stand_in.unwrap_or_else(|| *computations.entry(computation).or_insert(id as Id));
@@ -94,14 +105,4 @@ pub fn without_repeats(values: &[Value], laws: Laws) -> Option<Vec<Value>> {
         }
     }
     has_repeats.then(|| without_dead(&merged, laws).0)
-}
-
-/// For an opcode that regroups, the operand that a constant makes its result equal to.
-fn side_that_decides(op: Op, operands: [&Value; 2]) -> Option<usize> {
-    let neutral = if op == Op::And { u32::MAX } else { 0 };
-    (0..2).filter(|side| operands[*side].op == Op::Set).find_map(|side| match operands[side].constant {
-        constant if constant == neutral => Some(1 - side),
-        0 => Some(side),
-        _ => None,
-    })
 }

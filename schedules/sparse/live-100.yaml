@@ -1,6 +1,8 @@
 version: 1
-schedule: parity.rung
-parameters: { n: 32, k: 5, m: 18, exchanges: 2500 }
+schedule: live-100.ir
+description: >-
+  Made by: rung optimise live.rung
+  --steps 10000000 --chains 1 -o live-100.ir
 task: sparse_parity
 band: 100%
 authors: [the rung project]

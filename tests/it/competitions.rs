@@ -10,9 +10,10 @@ use std::collections::HashSet;
 
 #[test]
 fn the_sparse_entries_recover_their_secrets() {
-    for (name, least) in [("parity", 2028), ("sum", 2028), ("and", 2028), ("live-20", 410), ("live-100", 2048)] {
-        let file = if name.starts_with("live") { format!("{name}.yaml") } else { format!("{name}.rung") };
-        let (status, json) = rung_json(&["judge", &format!("schedules/sparse/{file}")]);
+    let exchanging = "parity.rung -p n=32 -p k=5 -p m=18 -p exchanges=45";
+    for (entry, least) in [("parity.rung", 2028), ("sum.rung", 2028), ("and.rung", 2028), (exchanging, 410)] {
+        let line = format!("judge schedules/sparse/{entry}");
+        let (status, json) = rung_json(&line.split(' ').collect::<Vec<_>>());
         assert!(status == 0 && json["correct"].as_u64().unwrap() >= least, "{json}");
         assert!(json["total"] == 2048 && json["pilot"].is_null() && json["streams"] == false, "{json}");
     }

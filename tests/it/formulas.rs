@@ -103,33 +103,32 @@ fn every_example_has_an_exact_formula() {
 }
 
 #[test]
+fn the_multilevel_product_has_an_exact_formula_at_six_levels() {
+    let text = std::fs::read_to_string(repository("schedules/matmul/multilevel.rung")).unwrap();
+    let text = text.replace("param levels =", "let levels = 6\nparam usual_levels =");
+    let schedule = schedule(Source::from_text("multilevel.rung", text));
+    let formula = formula(&schedule, &Settings::default().with("n", 5_280), "n", Model::Dally).unwrap();
+    let (python, count) = assertions("multilevel", &schedule, &formula, &ten_sizes(&formula, 100_000));
+    assert_eq!(count, 10);
+    run_python(&python);
+}
+
+#[test]
 fn every_entry_has_an_exact_formula() {
-    // The last two keep theirs for fewer than ten sizes, and are compared at all of them.
+    // The last keeps its formula for fewer than ten sizes, and is compared at all of them.
     let cases = [
-        ("sparse/parity", "n", None),
-        ("sparse/sum", "n", None),
-        ("sparse/and", "m", None),
-        ("episodic/centroid", "bottom", None),
-        ("matmul/multilevel", "n", Some(65_536)),
+        ("sparse/parity", "n", 10),
+        ("sparse/sum", "n", 10),
+        ("sparse/and", "m", 10),
+        ("episodic/centroid", "bottom", 6),
     ];
-    cases.into_par_iter().for_each(|(name, parameter, size): (_, _, Option<i64>)| {
+    cases.into_par_iter().for_each(|(name, parameter, valid_sizes)| {
         let schedule = schedule(Source::open(&repository(&format!("schedules/{name}.rung"))));
-        let settings = size.into_iter().fold(Settings::default(), |settings, size| settings.with(parameter, size));
-        let formula = formula(&schedule, &settings, parameter, Model::Dally).unwrap();
-        let mut sizes = ten_sizes(&formula, 100_000.max(size.unwrap_or(0) * 10));
+        let formula = formula(&schedule, &Settings::default(), parameter, Model::Dally).unwrap();
+        let mut sizes = ten_sizes(&formula, 100_000);
         sizes.dedup();
         let (python, count) = assertions(name, &schedule, &formula, &sizes);
-        assert_eq!(
-            count,
-            if name.ends_with("centroid") {
-                6
-            } else if size.is_some() {
-                9
-            } else {
-                10
-            },
-            "{name}"
-        );
+        assert_eq!(count, valid_sizes, "{name}");
         run_python(&python);
     });
 }

@@ -34,6 +34,8 @@ mod modes;
 mod npz;
 mod objections;
 mod own_tasks;
+mod optimised_entries;
+mod optimising;
 mod pinned;
 mod polybench;
 mod pricing;

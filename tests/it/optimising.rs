@@ -209,9 +209,13 @@ fn a_product_is_written_as_its_published_judge_takes_it() {
 fn what_it_cannot_take_is_refused_and_nothing_is_written() {
     let folder = Folder::new();
     folder.write("raw.ir", "1\nset 2,0x3f800000\nadd 1,1,2\n1\n");
+    folder.write("large.ir", "1\nset 2,4294967295\nadd 1,1,2\n1\n");
+    folder.write("tiled.rung", "on (0, 0) { mem x; recv x; send x }");
     folder.write("mode.rung", "word i32\nmem x\ninput x\nmode x { 0 { x = 1 } 1 { x = 2 } }\noutput x");
     for (arguments, words) in [
         ("raw.ir -o out.ir", "what arithmetic"),
+        ("large.ir -o out.ir", "what arithmetic"),
+        ("tiled.rung -o out.ir", "tiled program"),
         ("mode.rung -o out.ir", "no single trace"),
         ("naive.rung -p n=1000 -o out.ir", "at most 4194304"),
         ("naive.rung -o naive.rung", "would destroy it"),

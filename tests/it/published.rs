@@ -112,6 +112,7 @@ fn the_records_have_their_counts_on_the_dev_suite() {
 fn a_suite_needs_its_task_and_can_be_verified() {
     let folder = Folder::new();
     folder.copy("schedules/sparse/live-20.yaml");
+    folder.copy("schedules/sparse/live-20.ir");
     assert_eq!(folder.json("judge live-20.yaml --suite other --secrets 256 --log log").1["total"], 2_048);
     assert_eq!(folder.json("board log --verify").1["contests"][0]["entries"][0]["verified"], true);
     for line in [

@@ -63,7 +63,8 @@ fn a_score_with_modes_is_marked_as_a_worst_case() {
 #[test]
 fn a_folder_stands_alone_and_its_row_has_the_cost_of_its_export() {
     let folder = Folder::new();
-    folder.copy("schedules/sparse/live-20.yaml");
+    let parameters = "parameters: { n: 32, k: 5, m: 18, exchanges: 45 }";
+    folder.write("live-20.yaml", &format!("schedule: parity.rung\n{parameters}\nband: 20%\nauthors: [A. Person]"));
     let (_, judged) = folder.json("judge live-20.yaml --report out");
     for name in ["live-20.yaml", "parity.rung", "gf2.rung"].iter() {
         fs::remove_file(folder.path(name)).unwrap();

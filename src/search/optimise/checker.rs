@@ -143,7 +143,9 @@ impl Run {
             for (one, other) in [(operands[0], operands[1]), (operands[1], operands[0])] {
                 match (op, &self.terms[one]) {
                     (Op::And, Term::Constant(0)) => return one,
-                    (Op::And, Term::Constant(u32::MAX)) | (_, Term::Constant(0)) => return other,
+                    (_, Term::Constant(0)) => return other,
+                    // Under a word that is not known, `set x,-1` may mean the float.
+                    (Op::And, Term::Constant(u32::MAX)) if self.word.is_some() => return other,
                     _ => {}
                 }
             }

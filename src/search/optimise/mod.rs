@@ -15,11 +15,13 @@ use crate::formats::subject::Subject;
 use crate::judge::Entry;
 use crate::machine::Model;
 use crate::machine::access::Access;
+use crate::steps::Stream;
 use crate::support::limits;
 use crate::tasks::published;
 use dashu_int::IBig;
 use listing::Listing;
-use rung_lang::{Op, Progress, Result, Settings, Word};
+use rung_lang::{Cause, Op, Progress, Result, Settings, Word};
+use rung_optimiser::Line;
 use std::time::Duration;
 
 /// What `optimise` may spend, and on which machine.
@@ -63,17 +65,23 @@ pub struct Optimised {
 /// Progress is counted in the unit of the budget, which is steps or milliseconds. Cancelling it is no error: the search
 /// ends, and gives the best trace so far.
 pub fn optimise(entry: &Entry, options: &Options, progress: &Progress) -> Result<Optimised> {
+    if entry.subject.is_tiled() {
+        let error = Cause::Unsupported.error("a tiled program cannot be optimised");
+        return Err(error.hint("`optimise` places the values of one processor"));
+    }
     let model = options.model.unwrap_or(entry.model());
     let word = entry.subject.word();
     let counts = counts(&entry.subject)?;
-    limits::allow_optimising(
-        &counts.expansion_steps(),
-        &(counts.instructions() + counts.input_words() + counts.output_words()),
-    )?;
-    require_plain_constants(entry, counts.of(Op::Set).is_zero())?;
+    let lines = counts.instructions() + counts.input_words() + counts.output_words();
+    limits::allow_optimising(&counts.expansion_steps(), &lines)?;
+    if word.is_none() && !counts.of(Op::Set).is_zero() && !has_plain_constants(entry)? {
+        entry.subject.known_word()?;
+    }
 
-    let export =
-        entry.task().map(|task| published::rewritten_trace(task, &entry.subject, &counts)).transpose()?.flatten();
+    let export = match entry.task() {
+        Some(task) => published::rewritten_trace(task, &entry.subject, &counts)?,
+        None => None,
+    };
     let rewritten = export.as_ref().map(|export| read(&export.text, word)).transpose()?;
     let input = rewritten.as_ref().unwrap_or(&entry.subject);
     let listing = Listing::of(input)?;
@@ -103,13 +111,13 @@ fn read(text: &str, word: Option<Word>) -> Result<Subject> {
     Source::from_text("optimised.ir", text)?.load(&Settings::default(), word)
 }
 
-/// `set 1,0x1` and `set 1,1` are one constant under `i32` and two under `f32`, so such a trace needs its word.
-fn require_plain_constants(entry: &Entry, has_no_constants: bool) -> Result<()> {
-    let may_be_raw = match entry.source() {
-        Source::Trace(sources) => ["0x", "0X"].iter().any(|prefix| sources.entry_text().contains(prefix)),
-        _ => true,
-    };
-    if may_be_raw && !has_no_constants { entry.subject.known_word().map(drop) } else { Ok(()) }
+/// A trace with no word is read and written as `i32`. That keeps its meaning under `f32` too, unless a constant is raw
+/// or beyond `i32`: `set 1,0x1` and `set 1,1` are the same under the one word, and not under the other.
+fn has_plain_constants(entry: &Entry) -> Result<bool> {
+    let integers = Listing::of(&entry.subject)?.lines;
+    let floats = Listing::of(&entry.source().load(entry.settings(), Some(Word::F32))?)?.lines;
+    let is_plain = |(integer, float): (&Line, &Line)| (integer.constant as i32 as f32).to_bits() == float.constant;
+    Ok(integers.iter().zip(&floats).filter(|(line, _)| line.op == Op::Set).all(is_plain))
 }
 
 impl rung_optimiser::Prices for Model {
