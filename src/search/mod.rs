@@ -1,6 +1,6 @@
 //! Comparing schedules over a range, and searching for cheaper settings and traces.
 
-mod pilots;
 pub mod optimise;
+mod pilots;
 pub mod sweep;
 pub mod tune;
