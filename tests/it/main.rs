@@ -33,6 +33,8 @@ mod mnist;
 mod modes;
 mod npz;
 mod objections;
+mod optimised_entries;
+mod optimising;
 mod own_tasks;
 mod pinned;
 mod polybench;
