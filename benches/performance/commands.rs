@@ -240,7 +240,7 @@ pub fn searching() -> String {
         sweep examples/panel.rung --over n=7193..8192
         sweep matmul/multilevel.rung --over n=16..65536*2
         tune examples/panel.rung -p n=8192 --budget 10000
-        tune matmul/multilevel.rung -p n=8192 --budget 1000
+        tune matmul/multilevel.rung -p n=8192 --budget 200
         sweep mnist/medium-8.yaml --over train=400..4000+400 --accuracy
         tune mnist/medium-8.yaml --budget 40",
     )

@@ -245,6 +245,7 @@ fn the_entries_pass_and_show_their_floors() {
     }
     let (_, json) = rung_json(&["score", "schedules/examples/naive.rung", "-p", "n=4", "--gap"]);
     assert!(json["floor"] == "480" && json["gap"][0]["reads"] == "240" && json["gap"][0]["bound"] == "240", "{json}");
-    assert!(rung_json(&["score", "schedules/examples/naive.rung", "--model", "grid"]).1["floor"].is_null());
+    assert!(rung_json(&["score", "schedules/examples/naive.rung", "--model", "tape"]).1["floor"].is_null());
+    assert_eq!(rung_json(&["score", "schedules/examples/naive.rung", "--model", "grid"]).1["floor_class"], "ports");
     assert_eq!(rung_json(&["score", "schedules/examples/blur.rung", "--gap"]).0, 1);
 }

@@ -118,7 +118,7 @@ impl Simulator {
         let accesses = members.iter().map(|member| patterns.facts(member.pattern).remote).fold(0, u64::saturating_add);
         let is_affordable = accesses < budget.left() / (ACCESS_STEPS + 1);
         let steps = if is_affordable { u64::MAX } else { limits::STEADY_STEPS };
-        let skipped = budget.at_most(steps, |budget| run.to_the_end(budget))?;
+        let skipped = budget.at_most(steps, |budget| run.finish(budget))?;
         let cycles = skipped.checked_add((run.now - self.now).into()).ok_or_else(too_long)?;
         let account = std::mem::take(&mut run.threads[0].account);
         self.now = run.now;
@@ -145,7 +145,7 @@ pub struct Run<'a> {
 
 impl Run<'_> {
     /// Gives the cycles that it skipped, where the threads had fallen into a steady round.
-    fn to_the_end(&mut self, budget: &mut Budget) -> Result<u128> {
+    fn finish(&mut self, budget: &mut Budget) -> Result<u128> {
         let mut skipped = 0u128;
         let mut snapshot = Snapshot::new(self.threads.len());
         loop {

@@ -164,6 +164,7 @@ impl Board {
     }
 
     /// An entry that passes competes in every band that it meets. The cheapest comes first.
+    #[allow(clippy::mutable_key_type, reason = "tasks are ordered by their names, which never change")]
     pub fn contests(&self) -> BTreeMap<Contest, Vec<Row<'_>>> {
         let mut contests = BTreeMap::<_, Vec<_>>::new();
         for outcome in &self.results {
