@@ -1,6 +1,7 @@
 //! Where each array lies: global ones in one arena, and shared ones in the memory of their block.
 
 use crate::ir::*;
+use rustc_hash::FxHashSet;
 
 /// Words in a cache line. The first line of the arena holds the `Status` words.
 const LINE: i64 = 16;
@@ -17,27 +18,22 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Places the arrays that a routine names, and gives the words of shared memory that it needs.
-    pub fn place(&mut self, unit: &Unit, body: &[Stmt]) -> i64 {
+    /// Places the arrays that a routine names.
+    pub fn place(&mut self, unit: &Unit, body: &[Stmt]) {
         self.offsets.resize(unit.arrays.len(), None);
         let mut shared = 0;
-        let mut place = |id: ArrayId| {
+        for id in arrays(unit, body) {
             let array = unit.array(id);
             let offset = &mut self.offsets[id.0 as usize];
             if id <= OUTPUT || offset.is_some() {
-                return;
+                continue;
             }
             match array.space {
                 Space::Global => *offset = Some(LINE + take(&mut self.words, array.words, LINE)),
                 Space::Shared => *offset = Some(take(&mut shared, array.words, VECTOR)),
                 Space::Private => {}
             }
-        };
-        for stmt in body {
-            stmt.each_cell(&mut |cell, _| place(cell.array));
-            stmt.each_form(&mut |form| tables(unit, form, &mut place));
         }
-        shared
     }
 
     pub fn offset(&self, array: ArrayId) -> i64 {
@@ -57,6 +53,33 @@ impl Layout {
             Some(((*offset)? as usize, contents))
         })
     }
+}
+
+/// The shared memory that `place` gives to a kernel.
+pub fn shared_words(unit: &Unit, body: &[Stmt]) -> i64 {
+    let mut top = 0;
+    for array in arrays(unit, body).into_iter().map(|id| unit.array(id)) {
+        if array.space == Space::Shared {
+            take(&mut top, array.words, VECTOR);
+        }
+    }
+    top
+}
+
+/// Those that statements name, in the order of their first use.
+pub fn arrays(unit: &Unit, body: &[Stmt]) -> Vec<ArrayId> {
+    let mut seen = FxHashSet::default();
+    let mut arrays = Vec::new();
+    let mut note = |id: ArrayId| {
+        if seen.insert(id) {
+            arrays.push(id);
+        }
+    };
+    for stmt in body {
+        stmt.each_cell(&mut |cell, _| note(cell.array));
+        stmt.each_form(&mut |form| tables(unit, form, &mut note));
+    }
+    arrays
 }
 
 /// Gives where so many words start above `top`, and raises it. They are aligned if they are at

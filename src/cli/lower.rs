@@ -1,21 +1,26 @@
 use super::options::Input;
 use super::output::Output;
 use rung::{Cause, Result};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Print the code that a program compiles to, or how its loops map to a GPU
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  rung lower schedules/examples/panel.rung -p n=4096 --emit ptx\n  \
-    rung lower schedules/examples/ldl.rung -p n=512 --explain")]
+    rung lower schedules/examples/ldl.rung -p n=512 --explain\n  \
+    rung lower schedules/mnist/a100-1.yaml --emit submission -o a100_1.py")]
 pub struct Lower {
     #[command(flatten)]
     program: Input,
     /// [default: llvm, or ptx with --explain]
     #[arg(long, value_enum)]
     emit: Option<Emit>,
-    /// In place of the PTX, say how each loop was mapped, and what keeps each serial one so
+    /// In place of the code, say how each loop was mapped, what keeps each serial one so, and the estimated times
     #[arg(long)]
     explain: bool,
+    /// Write here instead of to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -24,10 +29,13 @@ enum Emit {
     Llvm,
     /// PTX for sm_80, after its launch plan
     Ptx,
+    /// The same kernels as CUDA C
+    #[value(alias = "gpu-nests")]
+    Cuda,
+    /// A Python file that runs that CUDA C through torch; for `mnist_a100`, an entry of its competition
+    Submission,
     /// The loop nests that become the LLVM IR
     HostNests,
-    /// The loop nests that become the PTX
-    GpuNests,
 }
 
 #[cfg(not(feature = "llvm"))]
@@ -48,7 +56,7 @@ impl Lower {
         use rung::report::lower::{LowerReport, Lowering};
 
         let lowering = match (self.emit, self.explain) {
-            (None | Some(Emit::Ptx), true) => Lowering::Explanation,
+            (None | Some(Emit::Ptx | Emit::Cuda), true) => Lowering::Explanation,
             (Some(_), true) => {
                 let error = Cause::Usage.error("`--explain` describes the GPU's kernels");
                 return Err(error.hint("give it alone, or with `--emit ptx`"));
@@ -56,8 +64,13 @@ impl Lower {
             (None | Some(Emit::Llvm), false) => Lowering::Llvm,
             (Some(Emit::Ptx), false) => Lowering::Ptx,
             (Some(Emit::HostNests), false) => Lowering::HostNests,
-            (Some(Emit::GpuNests), false) => Lowering::GpuNests,
+            (Some(Emit::Cuda), false) => Lowering::Cuda,
+            (Some(Emit::Submission), false) => Lowering::Submission,
         };
-        output.show(&LowerReport::make(&self.program.streamed()?, lowering)?)
+        let entry = self.program.streamed()?;
+        match &self.output {
+            Some(path) => output.show(&LowerReport::write(&entry, lowering, path)?),
+            None => output.show(&LowerReport::make(&entry, lowering)?),
+        }
     }
 }

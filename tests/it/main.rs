@@ -1,5 +1,6 @@
 //! Every integration test, in one binary so that the library is linked once.
 
+mod a100;
 mod architecture;
 mod board;
 mod cancelling;

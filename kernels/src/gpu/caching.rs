@@ -50,7 +50,7 @@ impl Mapper<'_> {
     /// Moves arrays into copies that join the team's common arrays. No other block may be running.
     pub(super) fn cache(&mut self, team: &mut Team, body: &mut Vec<Stmt>) {
         let local_words = work::words(self.unit, &work::locals_in(body));
-        let room = SHARED_WORDS - local_words.min(KEPT_FOR_LOCALS);
+        let room = SHARED_WORDS - local_words.min(KEPT_FOR_LOCALS) - work::words(self.unit, &team.common);
         self.cache_in(&mut Cache { team, room, locals: Vec::new() }, body);
     }
 

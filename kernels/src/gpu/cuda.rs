@@ -1,7 +1,7 @@
 //! Runs a plan on a card, through the CUDA driver.
 
-use super::Device;
 use super::driver::{self, SIMULATION_HINT};
+use super::{Device, GRAPH_LAUNCHES};
 use crate::emit::Nans;
 use crate::ir::{INPUT, OUTPUT};
 use crate::run::{self, Attempt, Outcome, Statuses};
@@ -13,8 +13,6 @@ use cudarc::nvrtc::Ptx;
 use rung_lang::{Cause, Diagnostic, Result};
 use std::sync::Arc;
 
-/// A longer plan is launched kernel by kernel, since a graph takes kilobytes for each launch.
-const GRAPH_LAUNCHES: u64 = 1 << 17;
 const MEBIBYTE: u64 = 1 << 20;
 /// The kernels are for `sm_80`.
 const LEAST_MAJOR_VERSION: i32 = 8;

@@ -10,6 +10,7 @@
 //! | span | The estimated time that statements take, counted in one thread's instructions |
 //! | nest | Parallel loops, each the whole body of the one before. They are its *axes* |
 //! | point | One iteration of all the axes of a nest |
+//! | tile | The points of a nest that one block takes, with copies of what they read |
 //! | team | The threads of one block, which can wait for each other at barriers |
 //! | round | One pass of a team over the points of a nest, with a point for each thread |
 //! | lone | Run by a team's first thread, while the others wait |
@@ -18,7 +19,8 @@
 //!
 //! A statement gets launches of its own if that shortens its span: a parallel loop becomes a grid
 //! of blocks, and a serial loop a loop of launches on the host. Neighbouring statements that do not
-//! gain share a kernel of one block.
+//! gain share a kernel of one block. A nest that can be tiled is built in every way, and `timing`
+//! picks among the finished kernels.
 //!
 //! ```
 //! use rung_kernels::gpu::{Device, Role};
@@ -45,13 +47,14 @@
 
 use super::nest::{self, Nest};
 use super::report::{KernelReport, LoopReport, Role};
-use super::span::{DEVICE_THREADS, FunctionSpans, Level, Spans, TEAM};
-use super::staging::{self, Tiling};
+use super::span::{DEVICE_THREADS, FunctionSpans, LAUNCH, Level, Spans, TEAM};
 use super::team::{Team, TeamFunction};
-use super::{FUNCTION_WORDS, Kernel, prefetch, unrolling};
+use super::tiling::{Tiled, Tiling};
+use super::{FUNCTION_WORDS, Kernel, prefetch, timing, unrolling};
+use crate::analysis::owners::Owners;
 use crate::analysis::{dependence, work};
 use crate::ir::*;
-use crate::layout::VECTOR;
+use crate::layout::{self, VECTOR};
 use crate::plan::{self, Plan, PlanStep};
 use crate::transform::{self, Policy, tile};
 use rustc_hash::FxHashMap;
@@ -61,6 +64,8 @@ use rustc_hash::FxHashMap;
 const PRIVATE_WORDS: i64 = 6000;
 /// Words of shared memory that a kernel may declare, less room for alignment.
 pub const SHARED_WORDS: i64 = 11_500;
+/// Those of them that arrays may take which only one block uses. The rest is for copies of others.
+const OWN_WORDS: i64 = SHARED_WORDS / 2;
 /// Words of locals, too large to be private, that all iterations of a parallel loop may have
 /// together.
 const SPILLED_WORDS: f64 = 1e9;
@@ -87,6 +92,9 @@ const UNROLLED_IN_SMALL_POINT: f64 = 160.0;
 const UNROLLED_IN_LARGE_POINT: f64 = 16.0;
 const SMALL_POINT: usize = 100;
 
+/// A tiling is taken only if its estimate is below this share of that of the best before it.
+const WORTH_TILING: f64 = 0.9;
+
 const POLICY: Policy =
     Policy { enough_iterations: 4096.0, expanded_words: 1 << 28, keeps_tiling: false, least_work: 64.0 };
 
@@ -101,6 +109,12 @@ pub struct Mapper<'a> {
     plan: Plan<Kernel>,
     /// Only its loops are used.
     host_loops: KernelReport,
+}
+
+/// Neighbouring statements that each have launches of their own, or that could share a block.
+struct Group {
+    body: Vec<Stmt>,
+    is_launched: bool,
 }
 
 /// The plan, and the loops that the host runs. `launch` is the span of an empty launch.
@@ -124,7 +138,7 @@ pub fn map(unit: &mut Unit, mut top: Loop, launch: f64) -> (Plan<Kernel>, Vec<Lo
         plan: Plan::default(),
         host_loops: KernelReport::default(),
     };
-    mapper.plan.steps = mapper.steps(top.body);
+    mapper.plan.steps = mapper.steps(top.body, &[]);
     // What is left of the functions is called by single threads, and by one at a time.
     for id in 0..mapper.function_spans.len() {
         let body = mapper.unit.functions[id].body.clone();
@@ -165,25 +179,42 @@ impl Mapper<'_> {
         Spans { unit: self.unit, functions: &self.function_spans, launch: self.launch }
     }
 
-    fn steps(&mut self, body: Vec<Stmt>) -> Vec<PlanStep> {
-        let mut steps = Vec::new();
-        let mut group = Vec::new();
-        let mut size = 0;
-        for stmt in body {
-            let launched = self.spans().launched(&stmt).is_some();
-            if launched || size > KERNEL_SIZE {
-                steps.extend(self.one_block(std::mem::take(&mut group)));
-                size = 0;
-            }
-            if launched {
-                self.launches(stmt, &mut steps);
-            } else {
-                size += work::size(std::slice::from_ref(&stmt));
-                group.push(stmt);
+    /// `locals` do not outlive the statements.
+    fn steps(&mut self, body: Vec<Stmt>, locals: &[ArrayId]) -> Vec<PlanStep> {
+        let groups = self.groups(body);
+        let mut owners = Owners::default();
+        for (number, group) in groups.iter().enumerate() {
+            for stmt in &group.body {
+                owners.note(number, stmt);
             }
         }
-        steps.extend(self.one_block(group));
+        let mut steps = Vec::new();
+        for (number, Group { body, is_launched }) in groups.into_iter().enumerate() {
+            if is_launched || self.spans().is_faster_apart(&body) {
+                for stmt in body {
+                    self.launches(stmt, &mut steps);
+                }
+            } else if let Some(kernel) = self.one_block(body, owners.owned_by(number, locals)) {
+                steps.push(self.plan.add(kernel));
+            }
+        }
         steps
+    }
+
+    fn groups(&self, body: Vec<Stmt>) -> Vec<Group> {
+        let stays_whole = self.spans().is_bound_by_calls(&body);
+        let mut groups: Vec<Group> = Vec::new();
+        let mut size = 0;
+        for stmt in body {
+            let is_launched = !stays_whole && self.spans().launched(&stmt).is_some();
+            if size > KERNEL_SIZE || groups.last().is_none_or(|last| last.is_launched != is_launched) {
+                groups.push(Group { body: Vec::new(), is_launched });
+                size = 0;
+            }
+            size += work::size(std::slice::from_ref(&stmt));
+            groups.last_mut().expect("there is one").body.push(stmt);
+        }
+        groups
     }
 
     /// For a statement that has launches of its own.
@@ -192,18 +223,20 @@ impl Mapper<'_> {
             Stmt::Loop(repeat) if repeat.parallel => {
                 for part in self.cut(repeat, 1.0, Level::Device, &mut Vec::new()) {
                     let nest = Nest::of(self.unit, part);
-                    self.many_blocks(nest, steps);
+                    let kernel = self.many_blocks(nest);
+                    steps.push(self.plan.add(kernel));
                 }
             }
             Stmt::Loop(repeat) => {
                 self.host_loops.note_serial(self.unit, &repeat, Role::Host);
-                steps.push(PlanStep::Loop(repeat.counter, repeat.trips, self.steps(repeat.body)));
+                let inner = self.steps(repeat.body, &repeat.locals);
+                steps.push(PlanStep::Loop(repeat.counter, repeat.trips, inner));
             }
-            Stmt::If(test, arms) => steps.push(PlanStep::If(test, arms.map(|arm| self.steps(arm)))),
+            Stmt::If(test, arms) => steps.push(PlanStep::If(test, arms.map(|arm| self.steps(arm, &[])))),
             Stmt::Call(function, arguments) => {
                 if !self.plan.functions.contains_key(&function) {
                     let body = plan::copy_of_function(self.unit, function);
-                    let inner = self.steps(body);
+                    let inner = self.steps(body, &[]);
                     self.plan.functions.insert(function, inner);
                 }
                 steps.push(PlanStep::Call(function, arguments));
@@ -212,11 +245,14 @@ impl Mapper<'_> {
         }
     }
 
-    /// A kernel of one team, unless there is nothing to run.
-    fn one_block(&mut self, mut body: Vec<Stmt>) -> Option<PlanStep> {
+    /// A kernel of one team, unless there is nothing to run. No other kernel uses its `own` arrays.
+    fn one_block(&mut self, mut body: Vec<Stmt>, own: Vec<ArrayId>) -> Option<Kernel> {
         self.draft.work = work::of(self.unit, &body);
         let shared_out = self.spans().team(&body, TEAM) < self.draft.work;
         let mut team = Team::new(self.unit, if shared_out { TEAM } else { 1 });
+        if work::words(self.unit, &own) <= OWN_WORDS {
+            team.common = own;
+        }
         self.cache(&mut team, &mut body);
         let block = self.blocks(1);
         let mut body = self.for_team(&mut team, body, 1.0);
@@ -228,47 +264,38 @@ impl Mapper<'_> {
         Some(self.finish(body, block, team))
     }
 
-    /// A kernel for a nest, and if that is tiled, one for each margin that the tiles leave.
-    fn many_blocks(&mut self, nest: Nest, steps: &mut Vec<PlanStep>) {
-        let threads = self.threads_for_each(&nest);
-        let tiling = if threads == 1 { Tiling::choose(self.unit, &nest) } else { None };
-        let Some(tiling) = tiling else {
-            steps.push(self.untiled(nest, threads));
-            return;
-        };
-        let (covered, margins) = tiling.trim(self.unit, nest);
-        steps.push(self.tiled(covered, tiling));
-        for margin in margins {
-            let threads = self.threads_for_each(&margin);
-            steps.push(self.untiled(margin, threads));
+    fn many_blocks(&mut self, mut nest: Nest) -> Kernel {
+        let threads = self.spans().best_team(&nest.point.body, nest.typical_points(self.unit)).threads;
+        if threads > 1 && nest.points(self.unit) <= BLOCKS {
+            return self.team_for_each_point(&nest, threads);
         }
-    }
-
-    fn threads_for_each(&self, nest: &Nest) -> u32 {
-        self.spans().best_team(&nest.point.body, nest.typical_points(self.unit)).threads
-    }
-
-    fn tiled(&mut self, mut nest: Nest, tiling: Tiling) -> PlanStep {
-        self.begin(&nest, Role::Tiles);
         nest.hold_accumulators(self.unit);
-        let block = self.blocks(tiling.blocks(self.unit, &nest));
-        let mut team = Team::new(self.unit, staging::THREADS);
-        let mut body = tiling.body(self.unit, &nest, block, &mut team);
+        let mut best = self.thread_for_each_point(&nest);
+        let mut tilings = Tiling::choices(self.unit, &nest);
+        tilings.retain(|tiling| tiling.blocks(self.unit, &nest) <= BLOCKS);
+        let scale = (self.launch / LAUNCH).min(1.0);
+        for tiling in tilings {
+            let tiled = self.tiled(&nest, &tiling);
+            let [time, least] = [&tiled, &best].map(|kernel| timing::microseconds(self.unit, kernel, scale));
+            if time < WORTH_TILING * least {
+                best = tiled;
+            }
+        }
+        best
+    }
+
+    fn tiled(&mut self, nest: &Nest, tiling: &Tiling) -> Kernel {
+        self.begin(nest, Role::Tiles);
+        let block = self.blocks(tiling.blocks(self.unit, nest));
+        let mut team = Team::new(self.unit, tiling.threads());
+        let Tiled { mut body, room } = tiling.body(self.unit, nest, block, &mut team);
         unroll_up_to(self.unit, &mut body, UNROLLED_IN_TILES);
         prefetch::prefetch(self.unit, &mut body, team.thread, &team.common);
+        let body = nest::guarded(self.unit, room, body);
         self.finish(body, block, team)
     }
 
-    /// With this many threads for each point.
-    fn untiled(&mut self, nest: Nest, threads: u32) -> PlanStep {
-        if threads > 1 && nest.points(self.unit) <= BLOCKS {
-            self.team_for_each_point(&nest, threads)
-        } else {
-            self.thread_for_each_point(nest)
-        }
-    }
-
-    fn team_for_each_point(&mut self, nest: &Nest, threads: u32) -> PlanStep {
+    fn team_for_each_point(&mut self, nest: &Nest, threads: u32) -> Kernel {
         self.begin(nest, Role::Blocks);
         let block = self.blocks(nest.points(self.unit));
         let mut team = Team::new(self.unit, threads);
@@ -281,9 +308,8 @@ impl Mapper<'_> {
         self.finish(body, block, team)
     }
 
-    fn thread_for_each_point(&mut self, mut nest: Nest) -> PlanStep {
-        self.begin(&nest, Role::Grid);
-        nest.hold_accumulators(self.unit);
+    fn thread_for_each_point(&mut self, nest: &Nest) -> Kernel {
+        self.begin(nest, Role::Grid);
         let typical_points = nest.typical_points(self.unit);
         let fills_card = typical_points >= DEVICE_THREADS;
         let threads = if fills_card { BLOCK_THREADS } else { SMALL_BLOCK_THREADS };
@@ -325,16 +351,17 @@ impl Mapper<'_> {
         self.unit.vars.given(Interval::below(count))
     }
 
-    fn finish(&mut self, mut body: Vec<Stmt>, block: Var, team: Team) -> PlanStep {
+    fn finish(&mut self, mut body: Vec<Stmt>, block: Var, team: Team) -> Kernel {
         self.give_storage(&mut body, &team, Some(block), PRIVATE_WORDS);
         let mut parameters = plan::parameters(self.unit, &body);
         parameters.retain(|&var| var != block && var != team.thread);
         let report = KernelReport {
             blocks: self.unit.vars.range(block).count(),
             threads: team.threads,
+            shared_bytes: 4 * layout::shared_words(self.unit, &body) as u64,
             ..std::mem::take(&mut self.draft)
         };
-        self.plan.add(Kernel { body, parameters, block, thread: team.thread, report })
+        Kernel { body, parameters, block, thread: team.thread, report }
     }
 
     /// Locals go to registers or the stack, and common arrays of a kernel to shared memory,

@@ -8,9 +8,12 @@ mod phases;
 mod prefetch;
 mod report;
 mod rounds;
+mod source;
 mod span;
 mod staging;
 mod team;
+mod tiling;
+mod timing;
 mod unrolling;
 
 #[cfg(feature = "llvm")]
@@ -29,6 +32,7 @@ pub use cuda::{Card, Loaded};
 pub use report::{KernelReport, LoopReport, Reason, Role};
 #[cfg(feature = "llvm")]
 pub use simulation::Simulation;
+pub use source::Interface;
 
 use crate::analysis::work;
 use crate::ir::*;
@@ -37,7 +41,10 @@ use crate::plan::{self, Plan};
 use crate::routine::{self, Entry, Routine};
 use crate::{lower, threads};
 use mapper::Mapper;
+use rung_lang::program::{LoopKind, Name, Node, each_node};
+use rung_lang::source::Span;
 use rung_lang::{Cause, Checked, Result};
+use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
 
 /// Words of private arrays in a function. Calls nest, and a thread's stack is small.
@@ -46,6 +53,8 @@ const FUNCTION_WORDS: i64 = 32;
 const HOT: f64 = 100.0;
 /// Launches in one run.
 const LAUNCHES: u64 = 1 << 26;
+/// Launches in one graph, which takes kilobytes for each.
+const GRAPH_LAUNCHES: u64 = 1 << 17;
 
 /// A checked program, planned for a GPU.
 pub struct Device {
@@ -54,6 +63,8 @@ pub struct Device {
     functions: Vec<usize>,
     layout: Layout,
     host_loops: Vec<LoopReport>,
+    /// The name of the index of each `for` in the source.
+    index_names: FxHashMap<Span, Name>,
     /// With `Nans::Watched`, once it has been needed.
     ptx: OnceLock<String>,
 }
@@ -84,11 +95,12 @@ impl Device {
             }
             let launches = count_launches(&unit, &plan)?;
             for (id, kernel) in plan.kernels.iter_mut().enumerate() {
-                kernel.report.shared_bytes = 4 * layout.place(&unit, &kernel.body) as u64;
+                layout.place(&unit, &kernel.body);
                 kernel.report.name = kernel.entry(id).name();
                 kernel.report.launches = launches[id];
             }
-            let device = Device { unit, plan, functions, layout, host_loops, ptx: OnceLock::new() };
+            let index_names = index_names(program);
+            let device = Device { unit, plan, functions, layout, host_loops, index_names, ptx: OnceLock::new() };
             routine::check_size(&device.routines(HOT))?;
             Ok(device)
         })
@@ -120,18 +132,10 @@ impl Device {
         })
     }
 
-    /// The loop nests of all functions and kernels.
-    pub fn nests(&self) -> String {
-        let mut text = String::new();
-        for routine in self.routines(HOT) {
-            text += &routine.entry.name();
-            if let Entry::Threads { block, thread, .. } = routine.entry {
-                text += &format!(", in block i{} and thread i{}", block.0, thread.0);
-            }
-            text.push('\n');
-            self.unit.print(routine.body, 1, &mut text);
-        }
-        text
+    /// For each kernel, an estimate of the microseconds that one launch takes on an H100.
+    pub fn estimated_microseconds(&self) -> Vec<f64> {
+        let estimate = |kernel| timing::microseconds(&self.unit, kernel, 1.0);
+        threads::install(|| self.plan.kernels.iter().map(estimate).collect())
     }
 
     /// A kernel is hot if it runs each instruction this many times, and all functions are if any
@@ -143,6 +147,20 @@ impl Device {
         let functions = self.functions.iter().map(|&id| Routine::of_function(&self.unit, id, hot));
         functions.chain(kernels).collect()
     }
+}
+
+fn index_names(program: &Checked) -> FxHashMap<Span, Name> {
+    let mut names = FxHashMap::default();
+    for proc in &program.procs {
+        each_node(&proc.body, &mut |node| {
+            if let Node::Loop(repeat) = node
+                && let LoopKind::Written(index) = &repeat.kind
+            {
+                names.insert(repeat.span, index.0.clone());
+            }
+        });
+    }
+    names
 }
 
 /// How often each kernel is launched in one run.

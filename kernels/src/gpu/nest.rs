@@ -1,7 +1,7 @@
 //! Perfect nests of parallel loops, whose iterations become threads or blocks.
 
 use super::Mapper;
-use super::span::Level;
+use super::span::{Level, WARP};
 use crate::analysis::owners::Owners;
 use crate::analysis::work;
 use crate::ir::*;
@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 /// Words in one of a GPU's cache lines.
-const LINE_WORDS: u64 = 32;
+pub const LINE_WORDS: u64 = 32;
 
 /// A variable that is one digit of a number.
 #[derive(Clone, Copy)]
@@ -119,15 +119,29 @@ impl Nest {
                 });
             }
             self.point.locals.push(held.array);
-            self.point.body.insert(0, Stmt::Assign(held.clone(), Expr::Load(cell.clone())));
+            if !is_written_first(&self.point.body, &held) {
+                self.point.body.insert(0, Stmt::Assign(held.clone(), Expr::Load(cell.clone())));
+            }
             self.point.body.push(Stmt::Assign(cell, Expr::Load(held)));
         }
     }
 }
 
-/// How far apart the accesses of two neighbouring iterations lie, summed. Anything past a cache
-/// line counts as one.
-fn words_apart(unit: &Unit, body: &[Stmt], counter: Var, private: &[ArrayId]) -> f64 {
+/// Whether the first statement to touch a cell surely writes it, and does not read it.
+fn is_written_first(body: &[Stmt], cell: &Cell) -> bool {
+    for stmt in body {
+        let mut uses = 0;
+        stmt.each_cell(&mut |other, _| uses += usize::from(other == cell));
+        if uses > 0 {
+            return uses == 1 && matches!(stmt, Stmt::Assign(target, _) if target == cell);
+        }
+    }
+    false
+}
+
+/// How far apart the accesses of two neighbouring iterations lie, summed, but for those to `private`
+/// arrays. Anything past a cache line counts as one.
+pub fn words_apart(unit: &Unit, body: &[Stmt], counter: Var, private: &[ArrayId]) -> f64 {
     let inside = |body: &Vec<Stmt>| words_apart(unit, body, counter, private);
     let one = |stmt: &Stmt| match stmt {
         Stmt::Loop(inner) => work::trips(unit, inner) * inside(&inner.body),
@@ -135,8 +149,7 @@ fn words_apart(unit: &Unit, body: &[Stmt], counter: Var, private: &[ArrayId]) ->
             let mut total = 0;
             stmt.each_cell(&mut |cell, _| {
                 if !private.contains(&cell.array) {
-                    let stride = unit.vars.stride(&cell.offset, counter);
-                    total += stride.map_or(LINE_WORDS, i64::unsigned_abs).min(LINE_WORDS);
+                    total += mean_stride(&unit.vars, &cell.offset, counter).min(LINE_WORDS);
                 }
             });
             total as f64
@@ -144,6 +157,17 @@ fn words_apart(unit: &Unit, body: &[Stmt], counter: Var, private: &[ArrayId]) ->
         _ => stmt.bodies().iter().map(inside).sum(),
     };
     body.iter().map(one).sum()
+}
+
+/// How far an offset moves with a step of a counter, over the first steps if that varies.
+fn mean_stride(vars: &Vars, offset: &Form, counter: Var) -> u64 {
+    if let Some(stride) = vars.stride(offset, counter) {
+        return stride.unsigned_abs();
+    }
+    let at = |count| vars.evaluate_with(offset, &|var| if var == counter { count } else { vars.typical(&var.into()) });
+    let steps = vars.range(counter).high.clamp(1, WARP);
+    let distances = (0..steps).map(|count| at(count + 1).abs_diff(at(count)).min(LINE_WORDS));
+    distances.sum::<u64>().div_ceil(steps as u64)
 }
 
 pub fn length(unit: &Unit, axis: &Loop) -> i64 {

@@ -1,11 +1,15 @@
 //! How long statements take on a GPU in each of the ways that they can be mapped, counted in one
 //! thread's instructions.
 //!
-//! These are estimates, not fitted to hardware. They choose among mappings that are all correct.
+//! These are estimates, not fitted to hardware. They choose among mappings that are all correct,
+//! before any kernel is built; `timing` looks at finished ones.
 
+use super::mapper::SHARED_WORDS;
 use super::rounds::HELD;
+use super::{nest, staging};
 use crate::analysis::work;
 use crate::ir::*;
+use crate::layout;
 
 /// Threads that an A100 runs at once without slowing each other much.
 pub const DEVICE_THREADS: f64 = 108.0 * 512.0;
@@ -28,6 +32,14 @@ const PLENTY: f64 = 4096.0;
 const PASSED_IN_BLOCK: f64 = 8e3;
 /// and from launch to launch.
 const PASSED_ON_DEVICE: f64 = 2e8;
+/// Words of large arrays that reach one block in the time of an instruction.
+const STREAMED_WORDS: f64 = 50.0;
+/// Cache lines that its warps can look up in that time.
+const STREAMED_LINES: f64 = 5.0;
+/// The share of its span that a product takes once it is tiled.
+const TILED: f64 = 1.0 / 3.0;
+/// Statements stay in one block if calls that are confined to one take this share of their span.
+const CALLS_SHARE: f64 = 0.95;
 
 /// What shares the iterations of a parallel loop.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,7 +108,7 @@ impl Spans<'_> {
                 block_is_running = false;
             } else {
                 let start = if block_is_running { 0.0 } else { self.launch };
-                total += self.team(std::slice::from_ref(stmt), TEAM) + start;
+                total += self.staying(stmt) + start;
                 block_is_running = true;
             }
         }
@@ -106,7 +118,7 @@ impl Spans<'_> {
     /// With launches of its own, if that is better than staying in the block that runs its
     /// neighbours.
     pub fn launched(&self, stmt: &Stmt) -> Option<f64> {
-        let staying = self.team(std::slice::from_ref(stmt), TEAM);
+        let staying = self.staying(stmt);
         let own = match stmt {
             _ if staying <= SIDES * self.launch => return None,
             Stmt::Loop(repeat) if repeat.parallel => self.spread(repeat, 1.0, Level::Device),
@@ -116,6 +128,47 @@ impl Spans<'_> {
             _ => return None,
         };
         (own + self.launch < staying).then_some(own)
+    }
+
+    /// Whether parallel loops are better off with a launch each than with one for a block that runs
+    /// them all.
+    pub fn is_faster_apart(&self, group: &[Stmt]) -> bool {
+        let own = |stmt: &Stmt| match stmt {
+            Stmt::Loop(repeat) if repeat.parallel => self.spread(repeat, 1.0, Level::Device),
+            _ => f64::INFINITY,
+        };
+        let together: f64 = group.iter().map(|stmt| self.staying(stmt)).sum();
+        group.iter().map(own).sum::<f64>() < self.launch + together
+    }
+
+    /// Whether launches could gain next to nothing beside calls that run in one block. They would
+    /// cost much: NVIDIA's assembler compiles every function again for each kernel that reaches it.
+    pub fn is_bound_by_calls(&self, body: &[Stmt]) -> bool {
+        let confined = body.iter().filter(|stmt| has_call(std::slice::from_ref(stmt)) && self.launched(stmt).is_none());
+        let calls: f64 = confined.map(|stmt| self.staying(stmt)).sum();
+        calls > CALLS_SHARE * self.team(body, TEAM)
+    }
+
+    /// In a block that has the GPU to itself, and so only one multiprocessor's path to memory.
+    fn staying(&self, stmt: &Stmt) -> f64 {
+        self.team(std::slice::from_ref(stmt), TEAM).max(self.streaming(stmt))
+    }
+
+    /// How long that path takes over the large arrays of parallel loops.
+    fn streaming(&self, stmt: &Stmt) -> f64 {
+        let Stmt::Loop(repeat) = stmt else { return 0.0 };
+        if !repeat.parallel {
+            let iteration: f64 = repeat.body.iter().map(|inner| self.streaming(inner)).sum();
+            return work::trips(self.unit, repeat) * iteration;
+        }
+        let arrays = layout::arrays(self.unit, std::slice::from_ref(stmt));
+        let (large, small): (Vec<_>, Vec<_>) =
+            arrays.into_iter().partition(|&id| self.unit.array(id).words > SHARED_WORDS);
+        let words = work::words(self.unit, &large) as f64;
+        let axes = std::iter::successors(Some(repeat), |axis| axis.only_child().filter(|inner| inner.parallel));
+        let along = |axis: &Loop| nest::words_apart(self.unit, std::slice::from_ref(stmt), axis.counter, &small);
+        let words_apart = axes.map(along).fold(f64::INFINITY, f64::min);
+        (words.min(words_apart) / STREAMED_WORDS).max(words_apart / nest::LINE_WORDS as f64 / STREAMED_LINES)
     }
 
     /// A parallel loop inside `copies` independent iterations of others.
@@ -142,7 +195,10 @@ impl Spans<'_> {
         let mut start = 0;
         for (at, stmt) in repeat.body.iter().enumerate() {
             let Some(inner) = stmt.as_loop().filter(|inner| inner.parallel) else { continue };
-            let own = self.spread(inner, copies, level);
+            let mut own = self.spread(inner, copies, level);
+            if level == Level::Device && self.is_product(repeat, inner) {
+                own = wait + TILED * (own - wait);
+            }
             if own + SIDES * wait < as_nest(std::slice::from_ref(stmt)) {
                 cut.apart[at] = true;
                 cut.span += as_nest(&repeat.body[start..at]) + own;
@@ -151,6 +207,15 @@ impl Spans<'_> {
         }
         cut.span += as_nest(&repeat.body[start..]);
         if cut.span < whole.span { cut } else { whole }
+    }
+
+    /// Whether two parallel loops, once they are a nest, could share their reads through tiles.
+    fn is_product(&self, outer: &Loop, inner: &Loop) -> bool {
+        let written = written_arrays(&inner.body);
+        let places = [outer.counter, inner.counter];
+        let follows_inner_alone = |cell: &Cell| places.map(|var| cell.offset.coefficient(var) != 0) == [false, true];
+        let mut long = inner.body.iter().filter_map(Stmt::as_loop).filter(|serial| staging::is_long(serial));
+        long.any(|serial| staging::staged_reads(self.unit, serial, &places, &written).iter().any(follows_inner_alone))
     }
 
     /// `copies` independent runs of a body.

@@ -41,11 +41,10 @@ impl Unit {
     }
 
     fn array_text(&self, id: ArrayId) -> String {
-        let array = self.array(id);
-        match array.space {
-            _ if id <= OUTPUT => ["input", "output"][id.0 as usize].to_owned(),
-            Space::Shared => format!("shared.{}.{}", array.name.escape_default(), id.0),
-            _ => format!("{}.{}", array.name.escape_default(), id.0),
+        match id {
+            INPUT => "input".to_owned(),
+            OUTPUT => "output".to_owned(),
+            _ => format!("{}.{}", self.array(id).name.escape_default(), id.0),
         }
     }
 

@@ -71,6 +71,14 @@ impl Stmt {
 
     /// Visits the forms of this statement and of those inside it.
     pub fn each_form<'a>(&'a self, visit: &mut impl FnMut(&'a Form)) {
+        self.each_own_form(visit);
+        for stmt in self.bodies().iter().flatten() {
+            stmt.each_form(visit);
+        }
+    }
+
+    /// The same, without those inside it.
+    pub fn each_own_form<'a>(&'a self, visit: &mut impl FnMut(&'a Form)) {
         match self {
             Stmt::Assign(target, value) => {
                 value.each_leaf(&mut |leaf| match leaf {
@@ -90,9 +98,6 @@ impl Stmt {
                 }
             }
             Stmt::Barrier => {}
-        }
-        for stmt in self.bodies().iter().flatten() {
-            stmt.each_form(visit);
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::machine::Model;
 use crate::run::backend::Workload;
 use crate::tasks::runner::Runner;
 use crate::tasks::trial::{Trial, expect_words, plural, wrong};
-use crate::tasks::{Band, Cases, Definition, Origin, Sizes, percent_text};
+use crate::tasks::{Band, Cases, Definition, Origin, Sizes, Task, percent_text};
 use rung_lang::{Diagnostic, Result, Word};
 
 pub(in crate::tasks) const TASK: Definition = Definition {
@@ -36,12 +36,29 @@ const fn band(errors_in_a_thousand: u16) -> Band {
 }
 
 /// Fails a program that takes or gives other words than a draw has.
-pub(crate) fn expect_tape(load: &Workload) -> Result<()> {
+pub(crate) fn expect_program(load: &Workload, word: Word) -> Result<()> {
+    Task::MNIST_A100.expect_word(word)?;
     expect_words(load, WORDS as u64, TEST as u64, "`mnist_a100`")
 }
 
+/// Refuses a submission that the competition would.
+#[cfg(feature = "llvm")]
+pub(crate) fn expect_to_fit(file: &str) -> Result<()> {
+    use crate::support::figures::grouped;
+    const MOST_BYTES: usize = 20_480;
+
+    if file.len() <= MOST_BYTES {
+        return Ok(());
+    }
+    let [size, excess, most] = [file.len(), file.len() - MOST_BYTES, MOST_BYTES].map(grouped);
+    let message = format!("the submission has {size} bytes, which is {excess} more than the competition's {most}");
+    let hint = "`--emit cuda` shows what takes the room: tables of constants, `unroll`s, and kernels that are each \
+        of another shape";
+    Err(rung_lang::Cause::Limit.error(message).hint(hint))
+}
+
 fn try_out(trial: &mut Trial) -> Result<()> {
-    expect_tape(&trial.load)?;
+    expect_program(&trial.load, trial.candidate.word)?;
     let runs = first_runs(trial)?;
     let releases = Releases::new(trial.data)?;
     let hold_out = Releases::of_fashion(trial.data)?;

@@ -7,7 +7,7 @@ mod draws;
 pub mod episodes;
 mod labels;
 mod lessons;
-pub(crate) mod releases;
+mod releases;
 mod resize;
 
 pub use data::Data;

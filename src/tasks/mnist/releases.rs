@@ -11,9 +11,9 @@ use crate::tasks::runner::Case;
 use nalgebra::{DMatrix, DVector};
 use rung_lang::Result;
 
-pub(crate) const TRAIN: usize = 10_000;
-pub(crate) const TEST: usize = 10_000;
-pub(crate) const FEATURES: usize = 60;
+pub(super) const TRAIN: usize = 10_000;
+pub(super) const TEST: usize = 10_000;
+pub(super) const FEATURES: usize = 60;
 pub(super) const WORDS: usize = (TRAIN + TEST) * FEATURES + TRAIN;
 
 const SIDE: usize = 9;

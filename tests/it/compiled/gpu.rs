@@ -8,10 +8,10 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 /// Makes launches look cheap, so that small programs are mapped as large ones are.
-const CHEAP_LAUNCH: f64 = 4.0;
+pub const CHEAP_LAUNCH: f64 = 4.0;
 
 /// Gives the roles that loops were given.
-fn simulation_agrees(subject: &Subject, device: Device, label: &str) -> Vec<Role> {
+pub fn simulation_agrees(subject: &Subject, device: Device, label: &str) -> Vec<Role> {
     let roles = device
         .kernels()
         .flat_map(|kernel| &kernel.loops)
@@ -50,7 +50,10 @@ fn random_descent_loops_equal_the_reference_in_simulation() {
         let text = descents::schedule(seed);
         let subject = schedule(&text);
         let device = Device::plan_with(program(&subject), 1e9).unwrap();
-        let used = ["shared.W", "shared.X", "early.", "held."].map(|array| device.nests().contains(array));
+        let source = device.cuda();
+        let declarations = source.split(['{', '}', ';', '\n']).map(str::trim);
+        let shared: String = declarations.filter(|statement| statement.starts_with("shared ")).collect();
+        let used = [shared.contains('W'), shared.contains('X'), source.contains("early"), source.contains("held")];
         simulation_agrees(&subject, device, &format!("seed {seed}\n{text}"));
         used
     };
@@ -73,34 +76,24 @@ fn random_schedules_equal_the_reference_on_a_card() {
 }
 
 /// Compilers make minima, maxima and absolute values of these, which may differ in zeros and NaNs.
+pub fn selections(keeps_nans: i64, multiplies: i64) -> Subject {
+    open("scripts/gpu/selections.rung", &[("keeps_nans", keeps_nans), ("multiplies", multiplies)])
+}
+
 #[test]
 fn selections_keep_the_bits_of_zeros_and_nans() {
     let positive = [0, 1, 0x3f80_0000, 0x4000_0000, 0x7f80_0000, 0x7f80_0001, 0x7fc0_0000, 0x7fc1_2345];
     let cells = positive.map(|bits: u32| [bits, bits | 1 << 31]).concat();
-    let mut body = String::new();
-    for other in ["y", "0", "bits(-2 ** 31)", "1", "-1", "0 - x"] {
-        for order in ["<", "<=", ">", ">="] {
-            for arms in [format!("x, {other}"), format!("{other}, x")] {
-                body += &format!("r = select(x {order} {other}, {arms}); give(r)\n");
-            }
-        }
-    }
     let card = Card::open().inspect_err(|why| common::skip(&why.message));
-    // With no NaN in the output, the faster code's result stands.
-    for (given, x) in
-        ["r", "select(r <= r, r, 7)"].into_iter().flat_map(|given| [(given, "a[i]"), (given, "a[i] * a[j]")])
-    {
-        let subject = schedule(&format!(
-            "word f32\nproc give(r) {{ mem out = {given}; send out }}\nmem a[16]; input a\n\
-             for i in 0..16 {{ for j in 0..16 {{ mem x = {x}; mem y = a[j]; mem r\n{body}r = abs(x); give(r) }} }}"
-        ));
+    for (keeps_nans, multiplies) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        let subject = selections(keeps_nans, multiplies);
         let ptx = Device::plan(program(&subject)).unwrap().ptx();
         assert!(ptx.contains("selp.f32") && !ptx.contains("min.f32") && !ptx.contains("max.f32"));
         let expected = crate::common::interpret(&subject, Word::F32, &cells).unwrap();
         for backend in [Backend::Cpu, Backend::CudaSim].into_iter().chain(card.is_ok().then_some(Backend::Cuda)) {
             let found = backend.prepare(&subject, Word::F32).unwrap().run(&cells, &Default::default()).unwrap();
             let wrong = found.iter().zip(&expected).enumerate().find(|(_, (found, expected))| found != expected);
-            assert!(wrong.is_none(), "{} with {given} and {x}: {wrong:x?}", backend.name());
+            assert!(wrong.is_none(), "{} with {keeps_nans} and {multiplies}: {wrong:x?}", backend.name());
         }
     }
 }
@@ -131,7 +124,7 @@ fn blocks_with_locals_of_any_size_equal_the_reference() {
 }
 
 #[test]
-fn tiled_products_with_margins_equal_the_interpreter() {
+fn tiled_products_with_ragged_edges_equal_the_interpreter() {
     let batched = "word f32\nmem A[3, 40, 37]; mem B[50, 37]; mem C[3, 50, 40]; input A, B, C\n\
         for b in 0..3 { for k in 36..-1 by -1 { for i in 0..40 { C[b, .., i] -= A[b, i, k] * B[.., k] } } }\noutput C";
     for subject in [example("naive", &[("n", 530)]), example("panel", &[("n", 301)]), schedule(batched)] {
@@ -146,6 +139,40 @@ fn tiled_products_with_margins_equal_the_interpreter() {
                 == Outcome::Finished(expected)
         );
     }
+}
+
+#[test]
+fn a_factorisation_leaves_its_one_block_once_its_reads_would_crowd_that() {
+    for (n, is_on_host) in [(100, false), (480, true)] {
+        let device = Device::plan(program(&example("ldl", &[("n", n)]))).unwrap();
+        assert_eq!(!device.host_loops().is_empty(), is_on_host, "{n}");
+    }
+}
+
+fn estimated_milliseconds(subject: &Subject) -> f64 {
+    let device = Device::plan(program(subject)).unwrap();
+    let kernels = device.kernels().zip(device.estimated_microseconds());
+    kernels.map(|(kernel, microseconds)| kernel.launches as f64 * microseconds / 1e3).sum()
+}
+
+#[test]
+fn the_estimates_fit_the_two_measurements_and_the_first_entry_is_within_its_budgets() {
+    for (path, measured) in [("schedules/mnist/original.rung", 14.1), ("src/run/measure/product.rung", 5.44)] {
+        let estimated = estimated_milliseconds(&open(path, &[]));
+        assert!((estimated / measured - 1.0).abs() < 0.03, "{path}: {estimated}");
+    }
+    let entry = open("schedules/mnist/a100-1.rung", &[]);
+    assert!(rung::counts(&entry).unwrap().instructions() <= 5_000_000_000_u64.into());
+    assert!(estimated_milliseconds(&entry) < 0.8);
+}
+
+/// NVIDIA's assembler compiles every function again for each kernel that reaches it.
+#[test]
+fn a_deep_recursion_is_called_from_one_kernel() {
+    let device = Device::plan(program(&example("strassen", &[("n", 256)]))).unwrap();
+    let work: Vec<_> = device.kernels().map(|kernel| kernel.work).collect();
+    let total: f64 = work.iter().sum();
+    assert!(work.iter().any(|&own| own > 0.99 * total), "{work:?}");
 }
 
 #[test]
@@ -178,7 +205,7 @@ fn a_large_product_has_many_threads_and_shared_tiles() {
 
 #[test]
 fn the_explanation_names_the_dependence_that_keeps_a_loop_serial() {
-    let (status, json) = common::rung_json(&["lower", "schedules/examples/ldl.rung", "-p", "n=256", "--explain"]);
+    let (status, json) = common::rung_json(&["lower", "schedules/examples/ldl.rung", "-p", "n=100", "--explain"]);
     let kernels = json["kernels"].as_array().unwrap().iter().flat_map(|kernel| kernel["loops"].as_array().unwrap());
     let loops: Vec<_> = kernels.chain(json["host_loops"].as_array().unwrap()).collect();
     let at = |line: u64| *loops.iter().find(|report| report["line"] == line).unwrap();
@@ -187,21 +214,40 @@ fn the_explanation_names_the_dependence_that_keeps_a_loop_serial() {
     assert_eq!((&at(6)["dependence"], &at(6)["role"]), (&"A".into(), &"inside".into()));
 }
 
-/// Every schedule that has a manifest or is an example, at its own size, and the examples again at a large one.
-fn all_programs() -> Vec<(String, Subject)> {
+/// Every schedule that has a manifest or is an example, at its own size.
+pub fn shipped_programs() -> Vec<(String, Subject)> {
     let files = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().map(|file| file.unwrap().path());
     let is_entry = |path: &PathBuf| {
         path.extension().is_some_and(|ending| ending == "yaml") || path.parent().unwrap().ends_with("examples")
     };
     let paths = files(common::repository("schedules")).flat_map(files).filter(is_entry);
-    let own =
-        paths.map(|path| (path.display().to_string(), Entry::open(&path, Default::default()).unwrap().into_subject()));
+    let open = |path: PathBuf| Entry::open(&path, Default::default()).unwrap().into_subject();
+    paths.map(|path| (path.display().to_string(), open(path))).collect()
+}
+
+/// Those, and the examples again at a large size.
+fn all_programs() -> Vec<(String, Subject)> {
     let large =
         [("naive", 4096), ("panel", 4096), ("halving", 4096), ("fft", 1 << 20), ("bitonic", 1 << 14), ("ldl", 2048)];
     let large = large.map(|(name, n)| (format!("{name} at {n}"), example(name, &[("n", n)])));
-    own.chain(large)
+    shipped_programs()
+        .into_iter()
+        .chain(large)
         .chain([("strassen at 512".to_owned(), example("strassen", &[("n", 512), ("leaf", 128)]))])
         .collect()
+}
+
+/// Every operation on reals rounds once, to nearest, and keeps subnormals.
+pub fn assert_exact(name: &str, ptx: &str) {
+    for opcode in ptx.lines().filter_map(|line| line.split_whitespace().find(|word| !word.starts_with('@'))) {
+        let real = opcode.ends_with(".f32") || opcode.ends_with(".f64");
+        // NVRTC may count a loop in `f64`, which is exact.
+        let is_count = opcode == "add.f64";
+        let arithmetic =
+            !is_count && ["add.", "sub.", "mul.", "div.", "rcp."].iter().any(|start| opcode.starts_with(start));
+        let inexact = ["fma.", "mad.", ".ftz", ".approx", ".full"].iter().any(|part| opcode.contains(part));
+        assert!(!real || (!inexact && (!arithmetic || opcode.contains(".rn."))), "{name} has {opcode}");
+    }
 }
 
 #[test]
@@ -221,12 +267,7 @@ fn every_example_and_entry_assembles_without_fusing_flushing_or_spilling() {
         let lone = total(|kernel| kernel.lone_work);
         assert!(work < 1e5 || lone < 0.5 * work, "{name} leaves {lone} of {work} instructions on one thread");
         let ptx = device.ptx();
-        for opcode in ptx.lines().filter_map(|line| line.split_whitespace().find(|word| !word.starts_with('@'))) {
-            let real = opcode.ends_with(".f32") || opcode.ends_with(".f64");
-            let arithmetic = ["add.", "sub.", "mul.", "div.", "rcp."].iter().any(|start| opcode.starts_with(start));
-            let inexact = ["fma.", "mad.", ".ftz", ".approx", ".full"].iter().any(|part| opcode.contains(part));
-            assert!(!real || (!inexact && (!arithmetic || opcode.contains(".rn."))), "{name} has {opcode}");
-        }
+        assert_exact(&name, &ptx);
         if !present {
             return;
         }

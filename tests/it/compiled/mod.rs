@@ -5,7 +5,10 @@ mod driver;
 mod energy;
 mod gpu;
 mod host;
+mod launcher;
 mod nests;
+mod source;
+mod tiles;
 
 use crate::common;
 use crate::generator;
@@ -71,19 +74,25 @@ fn random_schedules(count: u64) -> impl Iterator<Item = (Subject, String)> {
     seeds(count).flat_map(texts)
 }
 
-/// Compares on ordinary numbers, and then on subnormals, infinities, NaNs and zeros. Counts the runs that stop.
-fn agrees(subject: &Subject, label: &str, run: impl Fn(&[u32]) -> Result<Outcome>) -> usize {
+/// Ordinary numbers, and then subnormals, infinities, NaNs and zeros.
+fn inputs(subject: &Subject) -> [Vec<u32>; 2] {
     let word = subject.word().unwrap();
     let words = input_words(subject);
     let mut random = Pcg64::seed_from_u64(1);
     let mut cell = || if word == Word::F32 { random.random_range(-1f32..1.0).to_bits() } else { random.random() };
     let ordinary: Vec<u32> = (0..words).map(|_| cell()).collect();
+    [ordinary, awkward_cells(&mut random, words)]
+}
+
+/// Compares on both kinds of input. Counts the runs that stop.
+fn agrees(subject: &Subject, label: &str, run: impl Fn(&[u32]) -> Result<Outcome>) -> usize {
+    let word = subject.word().unwrap();
     let compare = |input: &Vec<u32>| {
         let expected = crate::common::interpret(subject, word, input).map_or(Outcome::Stopped, Outcome::Finished);
         assert!(run(input).unwrap() == expected, "differs from the reference: {label}");
         usize::from(expected == Outcome::Stopped)
     };
-    [ordinary, awkward_cells(&mut random, words)].iter().map(compare).sum()
+    inputs(subject).iter().map(compare).sum()
 }
 
 /// Loop files keep all their scratch at the top level, in flat regions.
