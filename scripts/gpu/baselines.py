@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""What rung's kernels are timed against: a cuBLAS product, and the learner of original.rung in PyTorch.
+"""What rung's kernels are timed against: a cuBLAS product, and the learners of original.rung and a100-1.rung in PyTorch.
 
-The learner has the schedule's method and settings, but sums in PyTorch's order, so a few labels may differ.
+A learner has its schedule's method and settings, but sums in PyTorch's order, so a few labels may differ.
 On a GPU each baseline is replayed as a CUDA graph, with its data already on the card, as rung's kernels are.
 """
 
@@ -18,10 +18,16 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import normalize, pad
 
 HERE = Path(__file__).resolve().parent
 CLASSES = 10
+FEATURES = 60
+
+
+def parameters(schedule: str) -> dict[str, int]:
+    text = (HERE / f"schedules/mnist/{schedule}.rung").read_text()
+    return {name: int(value) for name, value in re.findall(r"^param (\w+) = (\d+)", text, re.MULTILINE)}
 
 
 def centred(length: int, like: Tensor) -> Tensor:
@@ -70,8 +76,7 @@ def updated(weights: Tensor, v: Tensor, scores: Tensor, target: Tensor, rate: fl
 
 class Learner:
     def __init__(self, device: str) -> None:
-        text = (HERE / "schedules/mnist/original.rung").read_text()
-        self.size = {name: int(value) for name, value in re.findall(r"^param (\w+) = (\d+)", text, re.MULTILINE)}
+        self.size = parameters("original")
         self.down = windows(15, [0, 3, 5, 8, 10], [1, 2, 2, 2, 1], device)
         self.across = windows(9, [0, 2, 4, 6], [1, 2, 1], device)
         self.pairs = torch.tril_indices(self.size["directions"], self.size["directions"], device=device)
@@ -139,6 +144,67 @@ class Learner:
         return answers[..., 0].scatter(1, doubtful, again.argmax(2)).flatten()
 
 
+class CentresLearner:
+    """That of a100-1.rung, with PyTorch's own factorisations in place of the schedule's eliminations."""
+
+    def __init__(self, device: str) -> None:
+        self.size = parameters("a100-1")
+        self.classes = torch.arange(CLASSES, device=device)
+        self.identity = torch.eye(max(FEATURES + 1, self.size["centres"]), device=device)
+
+    def inverse(self, matrices: Tensor, ridge: float) -> Tensor:
+        identity = self.identity[: matrices.shape[-1], : matrices.shape[-1]]
+        factor = torch.linalg.cholesky_ex(matrices + ridge * identity).L
+        inverse_factor = torch.linalg.solve_triangular(factor, identity.expand_as(factor), upper=False)
+        return inverse_factor.mT @ inverse_factor
+
+    def metric(self, x: Tensor, member: Tensor) -> Tensor:
+        u = pad(normalize(x), (0, 1), value=1.0)
+        moments = (member.T[:, :, None] * u).mT @ u / member.sum(0)[:, None, None]
+        probes = u[: self.size["probed"]]
+        slopes = probes @ self.inverse(moments, 0.25 / FEATURES)
+        weights = normalize((60 / ((slopes * probes).sum(2, keepdim=True) - 0.99)) ** 4, p=1, dim=0)
+        weighed = (slopes - (weights * slopes).sum(0)) * weights
+        information = (weighed.flatten(0, 1).T @ slopes.flatten(0, 1))[:FEATURES, :FEATURES]
+        return information * (FEATURES / information.trace()) + self.identity[:FEATURES, :FEATURES]
+
+    def centres(self, u: Tensor, labels: Tensor) -> Tensor:
+        count = self.size["centres"]
+        owner = (u @ u[:count].T).masked_fill(labels[:, None] != labels[:count], -2).argmax(1)
+        return normalize(u.new_zeros(count, FEATURES).index_add_(0, owner, u))
+
+    def predict(self, train: Tensor, labels: Tensor, test: Tensor) -> Tensor:
+        size = self.size
+        member = (labels[:, None] == self.classes).float()
+        u = normalize(torch.cat([train, test]) @ self.metric(train[: size["counted"]], member[: size["counted"]]))
+        centres = self.centres(u[: size["grouped"]], labels[: size["grouped"]])
+        learned, asked = (((u @ centres.T + 0.5) / 1.5).square() - 0.1).tensor_split([len(train)])
+        sample = learned[: size["sampled"]]
+        inverse = self.inverse(sample.T @ sample / len(sample), 1e-6)
+        targets = member * 2 - 1
+        weights = inverse @ (learned.T @ targets) / len(train)
+        for _ in range(size["rounds"] - 1):
+            scores = learned @ weights
+            errors = (targets - scores) * (scores * targets <= 1)
+            weights = weights + inverse @ (learned.T @ errors) * (2.2 / len(train))
+        return (asked @ weights).argmax(1)
+
+
+def release(seed: int, device: str) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """A draw like those of mnist_a100: training features and labels, and test features and labels."""
+    random = torch.Generator().manual_seed(seed)
+    chosen = torch.randperm(60_000, generator=random)[:20_000]
+    images = idx("train-images", 16, "cpu").view(-1, 28, 28)[chosen].double() / 255
+    by_area = torch.eye(28).repeat_interleave(9, 0).view(9, 28, 28).mean(1).double()
+    pixels = (by_area @ images @ by_area.T).flatten(1)
+    variances, directions = torch.linalg.eigh(pixels[:10_000].T.cov())
+    rotation = torch.linalg.qr(torch.randn(FEATURES, FEATURES, generator=random, dtype=torch.float64)).Q
+    whitener = directions[:, -FEATURES:] / variances[-FEATURES:].sqrt()
+    x = ((pixels - pixels[:10_000].mean(0)) @ whitener @ rotation).float().to(device)
+    y = idx("train-labels", 8, "cpu")[chosen].long().to(device)
+    return x[:10_000], y[:10_000], x[10_000:], y[10_000:]
+
+
 def idx(stem: str, header: int, device: str) -> Tensor:
     path = next((HERE / "mnist").glob(f"{stem}*"))
     content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
@@ -166,7 +232,7 @@ def timed(job: Callable[[], Tensor], device: str) -> tuple[float, Tensor]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=["product", "original"])
+    parser.add_argument("name", choices=["product", "original", "a100-1"])
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     arguments = parser.parse_args()
     device: str = arguments.device
@@ -174,6 +240,11 @@ def main() -> None:
     if arguments.name == "product":
         a, b = torch.rand(2, 4096, 4096, device=device) * 2 - 1
         milliseconds, note = timed(lambda: a @ b, device)[0], "TF32 off"
+    elif arguments.name == "a100-1":
+        train, labels, test, truth = release(0, device)
+        centres = CentresLearner(device)
+        milliseconds, answers = timed(lambda: centres.predict(train, labels, test), device)
+        note = f"{int((answers == truth).sum())} of {len(answers)} correct"
     else:
         train, test = (idx(f"{split}-images", 16, device).view(-1, 28, 28) / 255 for split in ("train", "t10k"))
         labels, learner = idx("train-labels", 8, device), Learner(device)
