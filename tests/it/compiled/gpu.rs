@@ -218,7 +218,8 @@ fn the_explanation_names_the_dependence_that_keeps_a_loop_serial() {
 pub fn shipped_programs() -> Vec<(String, Subject)> {
     let files = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().map(|file| file.unwrap().path());
     let is_entry = |path: &PathBuf| {
-        path.extension().is_some_and(|ending| ending == "yaml") || path.parent().unwrap().ends_with("examples")
+        let name = path.to_str().unwrap();
+        (name.ends_with(".yaml") && !name.ends_with(".task.yaml")) || path.parent().unwrap().ends_with("examples")
     };
     let paths = files(common::repository("schedules")).flat_map(files).filter(is_entry);
     let open = |path: PathBuf| Entry::open(&path, Default::default()).unwrap().into_subject();
