@@ -23,7 +23,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// A title, and what measures its text.
 type Section = (&'static str, fn() -> String);
 
-const SECTIONS: [Section; 17] = [
+const SECTIONS: [Section; 18] = [
     ("Start-up", commands::start_up),
     ("Every command on a small input", commands::small),
     ("Ten times the usual size", commands::large),
