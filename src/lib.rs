@@ -45,6 +45,10 @@ mod search;
 
 pub mod report;
 
+// The command line sees the library as any other caller does.
+extern crate self as rung;
+mod cli;
+
 pub use cost::footprint::Counts;
 pub use cost::score::{Score, counts, score};
 pub use cost::{dmd, formula, score};
@@ -73,9 +77,10 @@ pub mod floor {
     }
 }
 
-/// For rung's own binary, tests and benchmarks. It may change in any release.
+/// For rung's own binary, Python package, tests and benchmarks. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::cli::{GUIDE, WANTS_JSON, main as command};
     pub use crate::cost::footprint;
     pub use crate::cost::mesh::atlas;
     pub use crate::formats::{loops, trace, words};
@@ -83,6 +88,7 @@ pub mod internal {
     #[cfg(feature = "llvm")]
     pub use crate::run::measure;
     pub use crate::steps::{Observer, Preview, Step, Tally, execute, expand, interpret};
+    pub use crate::support::named::Named;
     pub use crate::support::{escape, figures, files, hardware, imports, limits, writing};
     #[cfg(feature = "llvm")]
     pub use rung_kernels as kernels;

@@ -1,7 +1,9 @@
 #![deny(unsafe_code)]
 
-mod cli;
+#[allow(unsafe_code, reason = "an allocator cannot be written without it")]
+#[path = "cli/allocator.rs"]
+mod allocator;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    rung::internal::command(&std::env::args_os().collect::<Vec<_>>())
 }

@@ -11,6 +11,7 @@ mod inputs;
 mod interpreter;
 mod polybench;
 mod published;
+mod python;
 mod timing;
 
 use std::path::Path;
@@ -22,7 +23,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// A title, and what measures its text.
 type Section = (&'static str, fn() -> String);
 
-const SECTIONS: [Section; 17] = [
+const SECTIONS: [Section; 18] = [
     ("Start-up", commands::start_up),
     ("Every command on a small input", commands::small),
     ("Ten times the usual size", commands::large),
@@ -35,6 +36,7 @@ const SECTIONS: [Section; 17] = [
     ("Beside the published scorer", published::section),
     ("Judging", commands::judging),
     ("Searching", commands::searching),
+    ("From Python", python::section),
     ("The interpreter", interpreter::alone),
     ("Many instances", interpreter::in_lanes),
     ("The default back end", interpreter::default_choice),

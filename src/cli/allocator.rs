@@ -1,15 +1,18 @@
 //! The command's memory. Where the system refuses more, the command ends with an error, as at any other limit.
+//!
+//! A library must not choose its caller's allocator, so the binary and the Python package each include this file.
 
 use mimalloc::MiMalloc;
+use rung::internal::WANTS_JSON;
 use std::alloc::{GlobalAlloc, Layout};
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Elaboration and scoring are dominated by small allocations, at which mimalloc is fast.
-pub struct Allocator;
+struct Allocator;
 
-/// Whether the error must be given as JSON too.
-pub static WANTS_JSON: AtomicBool = AtomicBool::new(false);
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
 
 // SAFETY: every call goes to mimalloc unchanged, and a failure ends the process without unwinding.
 unsafe impl GlobalAlloc for Allocator {

@@ -1,13 +1,12 @@
 //! The command line. Each command parses its options, calls the library and presents the result.
 
-#[allow(unsafe_code, reason = "an allocator cannot be written without it")]
-mod allocator;
 mod board;
 mod check;
 mod completions;
 mod dmd;
 mod expand;
 mod formula;
+mod guide;
 mod judge;
 mod lower;
 mod measure;
@@ -21,14 +20,18 @@ mod shipped;
 mod sweep;
 mod tune;
 
+pub use guide::GUIDE;
+
 use clap::{Parser, Subcommand};
 use output::Output;
 use rung::Cause;
 use rung::shipped::{SCHEDULES, STDLIB};
+use std::ffi::OsString;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-#[global_allocator]
-static ALLOCATOR: allocator::Allocator = allocator::Allocator;
+/// Tells the allocator that a lack of memory must be reported as JSON too.
+pub static WANTS_JSON: AtomicBool = AtomicBool::new(false);
 
 /// Exact energy of parametric schedules, traces and loop files.
 #[derive(Parser)]
@@ -76,13 +79,15 @@ Examples:
   rung stdlib
   rung stdlib linalg")]
     Stdlib(shipped::Shipped),
+    Guide(guide::Guide),
     Completions(completions::Completions),
 }
 
-pub fn main() -> ExitCode {
-    let arguments = match Arguments::try_parse() {
+/// `words` begins with the name of the program.
+pub fn main(words: &[OsString]) -> ExitCode {
+    let arguments = match Arguments::try_parse_from(words) {
         Ok(arguments) => arguments,
-        Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
+        Err(error) if error.use_stderr() && words.iter().any(|word| word == "--json") => {
             let message = error.to_string();
             return Output { json: true }.fail(&Cause::Usage.error(message.trim_start_matches("error: ").trim_end()));
         }
@@ -91,7 +96,7 @@ pub fn main() -> ExitCode {
     let output = Output { json: arguments.json };
     // Standard output gets its buffer now, while there is memory for it.
     drop(std::io::stdout().lock());
-    allocator::WANTS_JSON.store(output.json, std::sync::atomic::Ordering::Relaxed);
+    WANTS_JSON.store(output.json, Relaxed);
     let outcome = match arguments.command {
         Command::Score(command) => command.run(output),
         Command::Check(command) => command.run(output),
@@ -107,6 +112,7 @@ pub fn main() -> ExitCode {
         Command::Dmd(command) => command.run(output),
         Command::Schedules(command) => command.run(SCHEDULES, output),
         Command::Stdlib(command) => command.run(STDLIB, output),
+        Command::Guide(command) => command.run(output),
         Command::Completions(command) => command.run(output),
     };
     outcome.unwrap_or_else(|error| output.fail(&error))

@@ -79,7 +79,7 @@ impl Draft {
         Draft::new(path, source, manifest, terms, start)
     }
 
-    fn new(path: &Path, source: Source, manifest: Manifest, terms: Terms, start: Instant) -> Result<Draft> {
+    pub(super) fn new(path: &Path, source: Source, manifest: Manifest, terms: Terms, start: Instant) -> Result<Draft> {
         Ok(Draft(Arc::new(Contents {
             terms: manifest.under(terms)?,
             name: manifest.name.unwrap_or_else(|| stem(path)),

@@ -8,6 +8,7 @@ mod entry;
 pub mod log;
 mod manifest;
 mod record;
+mod snapshot;
 mod submission;
 mod verdict;
 mod yaml;
@@ -16,6 +17,7 @@ pub use details::{CheckDetails, Details, FileHash};
 pub use draft::{Draft, Terms};
 pub use entry::{Entry, Loaded};
 pub use record::Record;
+pub use snapshot::Snapshot;
 pub use submission::{prepare_report, write_report};
 pub use verdict::{Options, Verdict, judge};
 

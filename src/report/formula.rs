@@ -36,8 +36,8 @@ pub struct FormulaReport {
 #[derive(Serialize)]
 pub struct ValidSizes {
     pub text: String,
-    pub first: String,
-    pub last: String,
+    pub first: Count,
+    pub last: Count,
     #[serde(flatten)]
     pub step: SizeSpacing,
 }
@@ -61,8 +61,8 @@ impl FormulaReport {
             leading_term: formula.leading_text(),
             valid: ValidSizes {
                 text: validity.describe(&formula.parameter),
-                first: validity.first.to_string(),
-                last: validity.last.to_string(),
+                first: Count::of(validity.first),
+                last: Count::of(validity.last),
                 step: match validity.step {
                     Spacing::Plus(period) => SizeSpacing::Plus(Count::of(period)),
                     Spacing::Times(base) => SizeSpacing::Times(Count::of(base)),

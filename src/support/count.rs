@@ -14,6 +14,9 @@ const MOST_DIGITS: usize = 10_000;
 pub struct Count(pub IBig);
 
 impl Count {
+    /// The name of the newtype around its digits, by which a serialiser with large integers can tell it from text.
+    pub const SERIALISED_AS: &str = "Count";
+
     /// From any integer.
     pub fn of(value: impl Into<IBig>) -> Count {
         Count(value.into())
@@ -28,7 +31,7 @@ impl fmt::Display for Count {
 
 impl Serialize for Count {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_str(&self.0)
+        out.serialize_newtype_struct(Count::SERIALISED_AS, &format_args!("{}", self.0))
     }
 }
 

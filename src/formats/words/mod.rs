@@ -2,16 +2,19 @@
 
 mod arrange;
 mod json;
+mod memory;
 mod npy;
 mod npz;
 mod output;
 mod plain;
 mod slots;
 
+pub use memory::{Given, Numbers};
 pub use output::Words;
 
 use crate::support::files;
 use rung_lang::{Cause, Program, Result, Word};
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 /// A message quotes no more characters of a file than this.
@@ -35,16 +38,16 @@ enum Number {
 }
 
 /// The numbers of one file, or of one array in an archive, in row-major order.
-struct Array {
-    /// Only in an archive.
+struct Array<'a> {
+    /// Only in an archive, or in memory.
     name: Option<String>,
     shape: Vec<u64>,
-    cells: Vec<u32>,
+    cells: Cow<'a, [u32]>,
 }
 
-impl Array {
-    fn flat(cells: Vec<u32>) -> Array {
-        Array { name: None, shape: vec![cells.len() as u64], cells }
+impl Array<'_> {
+    fn flat(cells: Vec<u32>) -> Self {
+        Array { name: None, shape: vec![cells.len() as u64], cells: cells.into() }
     }
 }
 
@@ -74,7 +77,7 @@ impl Coding {
         arrange::arrange(&arrays, &slots, words, instances)
     }
 
-    fn arrays(self, path: &Path, words: u64) -> Result<Vec<Array>> {
+    fn arrays(self, path: &Path, words: u64) -> Result<Vec<Array<'static>>> {
         let most = crate::support::limits::input_bytes(words);
         let bytes = files::read_at_most(path, most)?;
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
@@ -136,8 +139,10 @@ impl Coding {
 
 fn joined(arrays: Vec<Array>) -> Vec<u32> {
     let mut parts = arrays.into_iter().map(|array| array.cells);
-    let mut cells = parts.next().unwrap_or_default();
-    cells.extend(parts.flatten());
+    let mut cells = parts.next().unwrap_or_default().into_owned();
+    for part in parts {
+        cells.extend_from_slice(&part);
+    }
     cells
 }
 

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
-pub fn read(bytes: &[u8], coding: Coding) -> Result<Array, String> {
+pub fn read(bytes: &[u8], coding: Coding) -> Result<Array<'static>, String> {
     check_header(bytes)?;
     let file = NpyFile::new(bytes).map_err(|error| error.to_string())?;
     let shape = file.shape().to_vec();
@@ -32,7 +32,7 @@ pub fn read(bytes: &[u8], coding: Coding) -> Result<Array, String> {
         _ => Err(format!("its type is {}; save integers, float32 or float64", file.dtype().descr())),
     }?;
     if order == Order::C {
-        return Ok(Array { name: None, shape, cells });
+        return Ok(Array { name: None, shape, cells: cells.into() });
     }
     let stored = |position: u64| {
         let digit = |(rest, sum), (length, stride): (&u64, &u64)| (rest / length, sum + rest % length * stride);

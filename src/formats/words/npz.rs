@@ -6,7 +6,7 @@ use zip::ZipArchive;
 
 /// Arrays given by position come first, in their order, and then the others as they are stored. NumPy stores those
 /// given by keyword first. Unpacked, the arrays may have `most` bytes together.
-pub fn read(bytes: &[u8], coding: Coding, most: u64) -> Result<Vec<Array>, String> {
+pub fn read(bytes: &[u8], coding: Coding, most: u64) -> Result<Vec<Array<'static>>, String> {
     let damaged = |error| format!("it is a damaged .npz archive: {error}");
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     if archive.has_duplicate_names() {

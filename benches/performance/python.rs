@@ -1,0 +1,65 @@
+//! The Python package beside the library that it calls.
+
+use crate::table;
+use crate::timing::{figure, median, milliseconds};
+use rung::report::score::{ScoreReport, ScoreRequest};
+use rung::{Entry, Terms};
+use std::process::{Command, Stdio};
+
+const PANEL: &str = "examples/panel.rung";
+const SUM: &str = "word i32; param n = 1; mem A[n, n]; mem B[n, n]; input A, B; A += B; output A";
+/// The settings of `rows` that one timing goes through.
+const ROWS: u32 = 256;
+
+pub fn section() -> String {
+    let Some(python) = std::env::var_os("RUNG_PYTHON") else { return "Not run: `RUNG_PYTHON` is not set.\n".into() };
+    let in_python = |arguments: &[&str]| -> f64 {
+        let mut command = Command::new(&python);
+        command.args(["-c", include_str!("python.py")]).args(arguments).stderr(Stdio::inherit());
+        String::from_utf8(command.output().unwrap().stdout).unwrap().trim().parse().expect("it prints the seconds")
+    };
+    std::fs::write("sum.rung", SUM).unwrap();
+
+    let rate = |seconds: f64| figure(f64::from(ROWS) / seconds);
+    let scoring = [("`entry.with_parameters(rows=…).score()`", false), ("`rung.load(…).score()`", true)];
+    let scoring = scoring.map(|(name, reloads)| {
+        let job = if reloads { "load" } else { "score" };
+        vec![name.to_owned(), rate(scores(reloads)), rate(in_python(&[job, PANEL, &ROWS.to_string()]))]
+    });
+    let running = [(PANEL, 1024), (PANEL, 2048), ("sum.rung", 4096)].map(|(file, n)| {
+        let own = run(file, n);
+        let called = in_python(&["run", file, &n.to_string()]);
+        vec![format!("`{file} -p n={n}`"), milliseconds(own), milliseconds(called), format!("{:.2}", called / own)]
+    });
+    format!(
+        "\
+Each score of `{PANEL}`, at n = 8192, has another `rows` from 1 to {ROWS}. It includes the static checks and the floor.
+
+{}
+A run takes two arrays of `int32` and gives one, on the default back end. `sum.rung` only adds them, so its time is
+that of moving the words.
+
+{}",
+        table(&["Call", "Rust (scores a second)>", "Python (scores a second)>"], scoring),
+        table(&["Run", "Rust (ms)>", "Python (ms)>", "Ratio>"], running)
+    )
+}
+
+fn scores(reloads: bool) -> f64 {
+    let terms = |rows: u32| Terms::default().with("n", 8192).with("cols", 128).with("rows", rows);
+    let first = Entry::open(PANEL, terms(1)).unwrap();
+    median(|| {
+        for rows in 1..=ROWS {
+            let entry =
+                if reloads { Entry::open(PANEL, terms(rows)) } else { first.draft().load_at(&terms(rows).settings) };
+            ScoreReport::make(&entry.unwrap(), &ScoreRequest::default()).unwrap();
+        }
+    })
+}
+
+fn run(file: &str, n: usize) -> f64 {
+    let entry = Entry::open(file, Terms::default().with("n", n)).unwrap();
+    let input = vec![1i32; 2 * n * n];
+    entry.run(&input).unwrap();
+    median(|| entry.run(&input).unwrap())
+}

@@ -1,0 +1,188 @@
+"""An entry: a checked program with its parameters. Each method is the command of the same name."""
+
+import os
+import pathlib
+import tempfile
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from _rung import native
+
+from .options import Path, Seeds, Value, assignments, data_options, input_array, seeds_text, task_text
+from .results import Check, Dmd, Export, Formula, Picture, Run, Score, Tuned, Verdict
+
+Model = Literal["dally", "tape", "grid"]
+Word = Literal["i8", "i32", "f32"]
+Backend = Literal["interp", "cpu", "cuda", "cuda-sim"]
+
+
+def load(path: Path, /, *, task: Path | None = None, word: Word | None = None, **parameters: Value) -> "Entry":
+    """Reads a schedule, a trace, a loop file or a manifest, and checks it at these parameters."""
+    options = {"parameters": assignments(parameters), "task": task_text(task), "word": word}
+    return Entry(native.Entry.open(path, options), parameters)
+
+
+def parse(text: str, /, *, task: Path | None = None, word: Word | None = None, **parameters: Value) -> "Entry":
+    """The same for the text of a schedule, a trace or a loop file. It may import from the standard library alone."""
+    options = {"parameters": assignments(parameters), "task": task_text(task), "word": word}
+    return Entry(native.Entry.parse("<text>", text, options), parameters)
+
+
+def restore(snapshot: str, fixed: Iterable[str]) -> "Entry":
+    return Entry(native.Entry.restore(snapshot), fixed)
+
+
+class Entry:
+    """A program that has passed the static checks. It never changes, and threads may share it.
+
+    `load` and `parse` make one. It pickles with its text and its imports, so the receiver needs no file.
+    """
+
+    def __init__(self, loaded: native.Entry, fixed: Iterable[str]) -> None:
+        self._native = loaded
+        self._fixed = tuple(fixed)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore, (self._native.snapshot(), self._fixed)
+
+    def __repr__(self) -> str:
+        return f"<rung.Entry {' '.join([self.name, *(f'{name}={value}' for name, value in self.parameters.items())])}>"
+
+    @property
+    def name(self) -> str:
+        """The manifest's, or else the file's without its ending."""
+        return self._native.name()
+
+    @property
+    def task(self) -> str | None:
+        """What it must compute, if that is known."""
+        return self._native.task()
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The value of each, however it was set."""
+        return self._native.parameters()
+
+    @property
+    def ranges(self) -> dict[str, range]:
+        """The values that a search may try, for each integer parameter that declares them."""
+        return {name: range(*bounds) for name, bounds in self._native.ranges()}
+
+    @property
+    def text(self) -> str:
+        """The source as it was read."""
+        return self._native.texts()[0][1]
+
+    def with_parameters(self, /, **parameters: Value) -> "Entry":
+        """The same program with some parameters changed. The text is not read or parsed again."""
+        return Entry(self._native.with_parameters(assignments(parameters)), {*self._fixed, *parameters})
+
+    def score(
+        self, *, model: Model | None = None, by: Literal["line", "buffer", "proc"] | None = None, gap: bool = False
+    ) -> Score:
+        """The exact energy, in closed form. `by` splits it into `parts`."""
+        return Score(self._native.score(model, by, gap))
+
+    def plot(self, *, model: Model | None = None) -> Picture:
+        """Where in memory, or on the mesh, the energy goes."""
+        return Picture(self._native.plot(model))
+
+    def run(
+        self,
+        /,
+        *inputs: ArrayLike,
+        raw: bool = False,
+        instances: int | None = None,
+        backend: Backend | None = None,
+        **named: ArrayLike,
+    ) -> Run:
+        """Executes it. A named array fills the input of that name, and the others fill what is left, in order."""
+        arrays = [input_array(None, array) for array in inputs] + [input_array(*pair) for pair in named.items()]
+        return Run(self._native.run(arrays, {"raw": raw, "instances": instances, "backend": backend}))
+
+    def judge(
+        self,
+        *,
+        band: str | None = None,
+        seeds: Seeds | None = None,
+        draws: Literal["direct", "official"] | None = None,
+        tape_order: Literal["labels_second", "labels_last"] | None = None,
+        suite: str | None = None,
+        secrets: int | None = None,
+        report: Path | None = None,
+        log: Path | None = None,
+        model: Model | None = None,
+        backend: Backend | None = None,
+        data: Path | None = None,
+        download: bool = False,
+    ) -> Verdict:
+        """Whether it solves its task, and at what cost. `report` names a folder for the submission."""
+        options = {
+            "band": band,
+            "seeds": seeds_text(seeds),
+            "draws": draws,
+            "tape_order": tape_order,
+            "suite": suite,
+            "secrets": secrets,
+            "report": report,
+            "log": log,
+            "model": model,
+            "backend": backend,
+            "data": data_options(data, download),
+        }
+        return Verdict(self._native.judge(options))
+
+    def check(self, *, model: Model | None = None, full: bool = False, backend: Backend | None = None) -> Check:
+        """Compares the closed form with the expander, and the back ends with the reference interpreter."""
+        return Check(self._native.check(model, full, backend))
+
+    def formula(self, variable: str = "n", *, model: Model | None = None) -> Formula:
+        """The exact energy as a function of one parameter."""
+        return Formula(self._native.formula(variable, model))
+
+    def dmd(self) -> Dmd:
+        """The data movement distance, a cost that needs no placement."""
+        return Dmd(self._native.dmd())
+
+    def tune(
+        self,
+        *,
+        budget: int = 10_000,
+        seconds: int = 60,
+        seed: int = 0,
+        placement: bool = True,
+        model: Model | None = None,
+        output: Path | None = None,
+    ) -> Tuned:
+        """Searches the declared ranges and the placement of buffers. Parameters that you have set stay fixed."""
+        with tempfile.TemporaryDirectory() as folder:
+            file = output or pathlib.Path(folder, f"{self.name}.rung")
+            options = {
+                "budget": budget,
+                "seconds": seconds,
+                "seed": seed,
+                "placement": placement,
+                "fixed": self._fixed,
+                "model": model,
+                "output": file,
+            }
+            outcome = self._native.tune(options)
+            return Tuned(outcome, entry=load(file))
+
+    def trace(self, output: Path | None = None, *, verbatim: bool = False) -> Export:
+        """The program as a trace. With a file to write, the result's `text` is empty, and the trace may be long."""
+        outcome = self._native.trace(verbatim, output)
+        return Export(outcome, text=outcome.text())
+
+    def loops(self, output: Path | None = None) -> Export:
+        """The program as loop JSON for the published grid scorer, with that file's own score."""
+        with tempfile.TemporaryDirectory() as folder:
+            file = pathlib.Path(output or os.path.join(folder, "loops.json"))
+            return Export(self._native.loops(file), text=file.read_text(encoding="utf-8"))
+
+    def lower(self, emit: Literal["llvm", "ptx", "host-nests", "gpu-nests", "explanation"] = "llvm") -> Export:
+        """The code that it compiles to. `explanation` says how its loops map to a GPU."""
+        outcome = self._native.lower(emit)
+        return Export(outcome, text=outcome.text())

@@ -1,0 +1,247 @@
+//! An entry, with one method for each command that takes a file.
+
+use crate::arrays::{self, Input};
+use crate::calls::{interruptible, parallel};
+use crate::options::{self, Assignments, DataOptions, LoadOptions, one_of};
+use crate::outcome::{Outcome, Result};
+use crate::values::to_python;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use rung::backend::Workload;
+use rung::internal::words::{Coding, Words};
+use rung::judge::Snapshot;
+use rung::report::check::CheckReport;
+use rung::report::dmd::DmdReport;
+use rung::report::expand::{Destination, LoopsReport, TraceReport};
+use rung::report::formula::FormulaReport;
+use rung::report::judge::{JudgeReport, JudgeRequest};
+use rung::report::lower::{LowerReport, Lowering};
+use rung::report::parameters::Parameters;
+use rung::report::score::{ScoreReport, ScoreRequest};
+use rung::report::tune::{TuneReport, TuneRequest};
+use rung::score::By;
+use rung::tasks::Protocol;
+use rung::tasks::sparse::Suite;
+use rung::{Model, Subject, Terms};
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A program that loads faster is scored on the caller's thread, since starting another would take as long as the score.
+const SLOW_TO_LOAD: Duration = Duration::from_millis(20);
+
+const LOWERINGS: &[(&str, Lowering)] = &[
+    ("llvm", Lowering::Llvm),
+    ("ptx", Lowering::Ptx),
+    ("host-nests", Lowering::HostNests),
+    ("gpu-nests", Lowering::GpuNests),
+    ("explanation", Lowering::Explanation),
+];
+
+#[pyclass(frozen, module = "_rung.native")]
+pub struct Entry(Arc<rung::Entry>);
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct RunOptions {
+    raw: bool,
+    instances: Option<NonZeroUsize>,
+    backend: Option<String>,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct JudgeOptions {
+    band: Option<String>,
+    seeds: Option<String>,
+    draws: Option<String>,
+    tape_order: Option<String>,
+    suite: Option<String>,
+    secrets: Option<u64>,
+    report: Option<PathBuf>,
+    log: Option<PathBuf>,
+    model: Option<String>,
+    backend: Option<String>,
+    data: DataOptions,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct TuneOptions {
+    model: Option<String>,
+    budget: u64,
+    seconds: NonZeroU32,
+    seed: u64,
+    fixed: Vec<String>,
+    placement: bool,
+    output: PathBuf,
+}
+
+#[pymethods]
+impl Entry {
+    #[staticmethod]
+    fn open(py: Python<'_>, path: PathBuf, given: LoadOptions) -> Result<Entry> {
+        let terms = given.terms()?;
+        Entry::load(py, || rung::Entry::open(path, terms))
+    }
+
+    #[staticmethod]
+    fn parse(py: Python<'_>, name: &str, text: &str, given: LoadOptions) -> Result<Entry> {
+        let terms = given.terms()?;
+        Entry::load(py, || rung::Entry::from_text(name, text, terms))
+    }
+
+    #[staticmethod]
+    fn restore(py: Python<'_>, snapshot: &str) -> Result<Entry> {
+        Entry::load(py, || Snapshot::from_json(snapshot)?.draft(Terms::default())?.load())
+    }
+
+    fn snapshot(&self) -> Result<String> {
+        Ok(Snapshot::of(&self.0)?.to_json()?)
+    }
+
+    /// The file is not parsed again.
+    fn with_parameters(&self, py: Python<'_>, changed: Assignments) -> Result<Entry> {
+        let is_kept = |(name, _): &(String, String)| changed.iter().all(|(other, _)| other != name);
+        let mut values: Assignments = self.0.assignments().filter(is_kept).collect();
+        values.extend(changed);
+        Entry::load(py, || self.0.draft().load_at(&options::settings(values)))
+    }
+
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn task(&self) -> Option<&str> {
+        self.0.task().map(|task| task.name())
+    }
+
+    fn parameters<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &Parameters(self.0.subject.parameters().to_vec()))
+    }
+
+    /// The start, the excluded end and the step of each parameter that declares them.
+    fn ranges(&self) -> Vec<(String, (i64, i64, i64))> {
+        let parameters = self.0.subject.parameters().iter();
+        parameters.filter_map(|parameter| Some((parameter.name.to_string(), parameter.range?))).collect()
+    }
+
+    fn texts(&self) -> Result<Vec<(String, String)>> {
+        Ok(Snapshot::of(&self.0)?.texts.into_iter().collect())
+    }
+
+    fn score(&self, py: Python<'_>, model: Option<String>, by: Option<&str>, gap: bool) -> Result<Outcome> {
+        let by = by.map(|by| one_of("by", by, &By::ALL.map(|by| (by.name(), by)))).transpose()?;
+        let request = ScoreRequest { model: options::named(model)?, by, gap, ..ScoreRequest::default() };
+        if self.0.loading_time() < SLOW_TO_LOAD && self.0.model() != Model::Grid {
+            return Ok(Outcome::of(py.detach(|| ScoreReport::make(&self.0, &request))?));
+        }
+        let entry = self.0.clone();
+        interruptible(py, move |_| ScoreReport::make(&entry, &request)).map(Outcome::of)
+    }
+
+    fn plot(&self, py: Python<'_>, model: Option<String>) -> Result<String> {
+        let entry = self.0.clone();
+        let model = options::named(model)?.unwrap_or(entry.model());
+        let title = format!("{} {}", entry.name(), Parameters(entry.subject.parameters().to_vec()));
+        interruptible(py, move |_| rung::plot::memory(&title, &entry.subject, model))
+    }
+
+    fn run<'py>(&self, py: Python<'py>, inputs: Vec<Input<'py>>, given: RunOptions) -> Result<Bound<'py, PyDict>> {
+        let entry = self.0.clone();
+        let coding = Coding { word: entry.subject.known_word()?, raw: given.raw };
+        let count = given.instances.map_or(1, NonZeroUsize::get);
+        let backend = options::backend(given.backend)?;
+        let program = match &self.0.subject {
+            Subject::Program(program) => Some(&**program),
+            Subject::Trace(_) => None,
+        };
+        let arrays = inputs.iter().map(Input::given).collect::<PyResult<Vec<_>>>()?;
+        let input = coding.take_input(&arrays, program, Workload::of(&entry.subject)?.inputs, count)?;
+        let (cells, _) = parallel(py, move |progress| {
+            rung::backend::run(&entry.subject, coding.word, backend, &input, count, progress)
+        })?;
+        let rows = given.instances.map(|_| count as u64);
+        let shape = rows.into_iter().chain([(cells.len() / count) as u64]).collect();
+        Ok(arrays::by_name(py, Words { coding, cells, shape }.by_name(program))?)
+    }
+
+    fn judge(&self, py: Python<'_>, given: JudgeOptions) -> Result<Outcome> {
+        let protocol = Protocol {
+            seeds: options::seeds(given.seeds)?,
+            draws: options::named(given.draws)?,
+            tape_order: options::named(given.tape_order)?,
+            suite: given.suite.map(|key| Suite { key, secrets: given.secrets.unwrap_or(Suite::SECRETS) }),
+            organiser_seeds: None,
+        };
+        let terms = Terms { band: given.band, protocol, ..Terms::default() };
+        let options = rung::judge::Options {
+            model: options::named(given.model)?,
+            backend: options::backend(given.backend)?,
+            data: given.data.data(),
+        };
+        let request = JudgeRequest { options, report: given.report, log: given.log };
+        let snapshot = Snapshot::of(&self.0)?;
+        parallel(py, move |progress| JudgeReport::make(&snapshot.draft(terms)?.load()?, &request, progress))
+            .map(Outcome::of)
+    }
+
+    fn check(&self, py: Python<'_>, model: Option<String>, full: bool, backend: Option<String>) -> Result<Outcome> {
+        let entry = self.0.clone();
+        let options = rung::check::Options { model: options::named(model)?, full, backend: options::backend(backend)? };
+        parallel(py, move |progress| CheckReport::make(&entry, options, progress)).map(Outcome::of)
+    }
+
+    fn formula(&self, py: Python<'_>, variable: String, model: Option<String>) -> Result<Outcome> {
+        let entry = self.0.clone();
+        let model = options::named(model)?;
+        interruptible(py, move |_| FormulaReport::make(&entry, &variable, model, Default::default())).map(Outcome::of)
+    }
+
+    fn dmd(&self, py: Python<'_>) -> Result<Outcome> {
+        let entry = self.0.clone();
+        interruptible(py, move |progress| DmdReport::make(&entry, progress)).map(Outcome::of)
+    }
+
+    fn tune(&self, py: Python<'_>, given: TuneOptions) -> Result<Outcome> {
+        let request = TuneRequest {
+            model: options::named(given.model)?,
+            seed: given.seed,
+            budget: given.budget,
+            time: Duration::from_secs(given.seconds.get().into()),
+            fixed: given.fixed,
+            placement: given.placement,
+            output: Some(given.output),
+        };
+        let snapshot = Snapshot::of(&self.0)?;
+        parallel(py, move |progress| TuneReport::make(&snapshot.draft(Terms::default())?, &request, progress))
+            .map(Outcome::of)
+    }
+
+    fn trace(&self, py: Python<'_>, verbatim: bool, output: Option<PathBuf>) -> Result<Outcome> {
+        let entry = self.0.clone();
+        interruptible(py, move |progress| {
+            let destination = output.as_deref().map_or(Destination::Report, Destination::File);
+            TraceReport::make(&entry, verbatim, destination, progress)
+        })
+        .map(Outcome::of)
+    }
+
+    fn loops(&self, py: Python<'_>, output: PathBuf) -> Result<Outcome> {
+        let entry = self.0.clone();
+        interruptible(py, move |_| LoopsReport::make(&entry, Destination::File(&output))).map(Outcome::of)
+    }
+
+    fn lower(&self, py: Python<'_>, emit: &str) -> Result<Outcome> {
+        let entry = self.0.clone();
+        let lowering = one_of("emit", emit, LOWERINGS)?;
+        parallel(py, move |_| LowerReport::make(&entry, lowering)).map(Outcome::of)
+    }
+}
+
+impl Entry {
+    fn load(py: Python<'_>, load: impl FnOnce() -> rung::Result<rung::Entry> + Send) -> Result<Entry> {
+        Ok(Entry(Arc::new(py.detach(load)?)))
+    }
+}
