@@ -13,12 +13,13 @@ import gymnasium
 
 from _rung import native
 
-from .commands import board, copy_schedules, guide, sweep
+from .commands import board, copy_schedules, draw, guide, sweep
 from .entry import Entry, load, parse
 from .errors import Error, Note
-from .results import Board, Check, Dmd, Export, Formula, Optimised, Picture, Result, Run, Score, Sweep, Tuned, Verdict
+from .results import Arrays, Board, Check, Dmd, Export, Formula, Optimised, Picture, Result, Run, Score, Sweep, Tuned, Verdict
 
 __all__ = [
+    "Arrays",
     "Board",
     "Check",
     "Dmd",
@@ -37,6 +38,7 @@ __all__ = [
     "Verdict",
     "board",
     "copy_schedules",
+    "draw",
     "guide",
     "load",
     "parse",

@@ -6,18 +6,47 @@ from collections.abc import Iterable
 
 from _rung import native
 
-from .entry import Backend, Model
-from .options import Path, Seeds, Value, assignments, data_options, paths, seeds_text, task_text
-from .results import Board, Picture, Result, Sweep
+from .entry import Backend, Draws, Model, TapeOrder
+from .options import Path, Ranges, Seeds, Value, assignments, data_options, paths, ranges_text, seeds_text, task_text
+from .results import Arrays, Board, Picture, Result, Sweep
 
 
-def sweep(files: Path | Iterable[Path], /, over: str, *, model: Model | None = None, **parameters: Value) -> Sweep:
-    """The energy, floor and ratio of schedules over a range, such as `"n=16..8192*2"`, with their picture."""
+def draw(
+    task: str,
+    seed: int | None = None,
+    *,
+    draws: Draws | None = None,
+    tape_order: TapeOrder | None = None,
+    data: Path | None = None,
+    download: bool = False,
+) -> Arrays:
+    """The images and labels that a learning task gives for one seed: those of its tape, and then `test_labels`."""
+    return Arrays(*native.draw(task, seed, {"draws": draws, "tape_order": tape_order}, data_options(data, download)))
+
+
+def sweep(
+    files: Path | Iterable[Path],
+    /,
+    over: Ranges,
+    *,
+    accuracy: bool = False,
+    model: Model | None = None,
+    data: Path | None = None,
+    download: bool = False,
+    **parameters: Value,
+) -> Sweep:
+    """The energy, floor and ratio of schedules over one or two ranges, such as `"n=16..8192*2"`, with their picture."""
+    ranges = ranges_text(over)
+    if len(ranges) not in (1, 2):
+        raise ValueError("a sweep takes one or two parameters")
     with tempfile.TemporaryDirectory() as folder:
         plot = pathlib.Path(folder, "sweep.svg")
         options = {
             "files": paths(files),
-            "over": over,
+            "over": ranges[0],
+            "second": ranges[1] if len(ranges) == 2 else None,
+            "accuracy": accuracy,
+            "data": data_options(data, download),
             "parameters": assignments(parameters),
             "model": model,
             "plot": plot,

@@ -3,19 +3,21 @@
 import os
 import pathlib
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
 from _rung import native
 
-from .options import Path, Seeds, Value, assignments, data_options, input_array, seeds_text, task_text
+from .options import Path, Ranges, Seeds, Value, assignments, data_options, input_arrays, ranges_text, seeds_text, task_text
 from .results import Check, Dmd, Export, Formula, Picture, Run, Score, Tuned, Verdict
 
 Model = Literal["dally", "tape", "grid"]
 Word = Literal["i8", "i32", "f32"]
 Backend = Literal["interp", "cpu", "cuda", "cuda-sim"]
+Draws = Literal["direct", "official"]
+TapeOrder = Literal["labels_second", "labels_last"]
 
 
 def load(path: Path, /, *, task: Path | None = None, word: Word | None = None, **parameters: Value) -> "Entry":
@@ -73,17 +75,29 @@ class Entry:
     @property
     def text(self) -> str:
         """The source as it was read."""
-        return self._native.texts()[0][1]
+        return self._native.text()
+
+    def standalone(self) -> str:
+        """The source as one file, with the present parameters as its defaults and with its own imports copied in."""
+        return self._native.standalone()
 
     def with_parameters(self, /, **parameters: Value) -> "Entry":
         """The same program with some parameters changed. The text is not read or parsed again."""
         return Entry(self._native.with_parameters(assignments(parameters)), {*self._fixed, *parameters})
 
     def score(
-        self, *, model: Model | None = None, by: Literal["line", "buffer", "proc"] | None = None, gap: bool = False
+        self,
+        *,
+        model: Model | None = None,
+        by: Literal["line", "buffer", "proc"] | None = None,
+        top: int | None = None,
+        gap: bool = False,
     ) -> Score:
-        """The exact energy, in closed form. `by` splits it into `parts`."""
-        return Score(self._native.score(model, by, gap))
+        """The exact energy, in closed form. `by` splits it into `parts`, of which `top` keeps the dearest."""
+        if by is None and not gap:
+            priced = self._native.price(model)
+            return Score(priced, energy=priced.energy())
+        return Score(self._native.score({"model": model, "by": by, "top": top, "gap": gap}))
 
     def plot(self, *, model: Model | None = None) -> Picture:
         """Where in memory, or on the mesh, the energy goes."""
@@ -92,23 +106,41 @@ class Entry:
     def run(
         self,
         /,
-        *inputs: ArrayLike,
+        *inputs: ArrayLike | Mapping[str, ArrayLike],
+        seed: int | None = None,
+        watch: str | Iterable[str] = (),
+        first_nan: bool = False,
         raw: bool = False,
         instances: int | None = None,
         backend: Backend | None = None,
+        data: Path | None = None,
+        download: bool = False,
         **named: ArrayLike,
     ) -> Run:
-        """Executes it. A named array fills the input of that name, and the others fill what is left, in order."""
-        arrays = [input_array(None, array) for array in inputs] + [input_array(*pair) for pair in named.items()]
-        return Run(self._native.run(arrays, {"raw": raw, "instances": instances, "backend": backend}))
+        """Executes it on arrays, or a learner on the draw of a `seed`.
+
+        A named array fills the input of that name, and the others fill what is left, in order. A dict names arrays
+        too, as an input called `seed` or `data` needs. `watch` names buffers whose last contents are kept, and
+        `first_nan` stops where arithmetic first gives a NaN.
+        """
+        options = {
+            "seed": seed,
+            "watch": [watch] if isinstance(watch, str) else list(watch),
+            "first_nan": first_nan,
+            "raw": raw,
+            "instances": instances,
+            "backend": backend,
+            "data": data_options(data, download),
+        }
+        return Run(*self._native.run(input_arrays([*inputs, named]), options))
 
     def judge(
         self,
         *,
         band: str | None = None,
         seeds: Seeds | None = None,
-        draws: Literal["direct", "official"] | None = None,
-        tape_order: Literal["labels_second", "labels_last"] | None = None,
+        draws: Draws | None = None,
+        tape_order: TapeOrder | None = None,
         suite: str | None = None,
         secrets: int | None = None,
         report: Path | None = None,
@@ -122,8 +154,7 @@ class Entry:
         options = {
             "band": band,
             "seeds": seeds_text(seeds),
-            "draws": draws,
-            "tape_order": tape_order,
+            "draws": {"draws": draws, "tape_order": tape_order},
             "suite": suite,
             "secrets": secrets,
             "report": report,
@@ -149,27 +180,43 @@ class Entry:
     def tune(
         self,
         *,
-        budget: int = 10_000,
-        seconds: int = 60,
+        over: Ranges = (),
+        start: Mapping[str, Value] | None = None,
+        band: str | None = None,
+        margin: float | None = None,
+        budget: int | None = None,
+        seconds: float | None = None,
         seed: int = 0,
         placement: bool = True,
         model: Model | None = None,
         output: Path | None = None,
+        data: Path | None = None,
+        download: bool = False,
     ) -> Tuned:
-        """Searches the declared ranges and the placement of buffers. Parameters that you have set stay fixed."""
-        with tempfile.TemporaryDirectory() as folder:
-            file = output or pathlib.Path(folder, f"{self.name}.rung")
-            options = {
-                "budget": budget,
-                "seconds": seconds,
-                "seed": seed,
-                "placement": placement,
-                "fixed": self._fixed,
-                "model": model,
-                "output": file,
-            }
-            outcome = self._native.tune(options)
-            return Tuned(outcome, entry=load(file))
+        """Finds the least energy that still solves the task, over parameters' ranges and the placement of buffers.
+
+        A parameter that you have set stays fixed, unless `over` or `start` names it. A learner must clear its `band`
+        by `margin` standard errors on pilot draws. What is left out is as for `rung tune`.
+        """
+        ranges = ranges_text(over)
+        searched = {*(start or ()), *(text.partition("=")[0].strip() for text in ranges)}
+        fixed = [name for name in self._fixed if name not in searched]
+        options = {
+            "over": ranges,
+            "start": assignments(start or {}),
+            "fixed": fixed,
+            "band": band,
+            "margin": margin,
+            "budget": budget,
+            "seconds": seconds,
+            "seed": seed,
+            "placement": placement,
+            "model": model,
+            "output": output,
+            "data": data_options(data, download),
+        }
+        outcome, best = self._native.tune(options)
+        return Tuned(outcome, entry=Entry(best, fixed))
 
     def trace(self, output: Path | None = None, *, verbatim: bool = False) -> Export:
         """The program as a trace. With a file to write, the result's `text` is empty, and the trace may be long."""

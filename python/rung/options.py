@@ -11,6 +11,9 @@ Path: TypeAlias = str | os.PathLike[str]
 Value: TypeAlias = "int | float | str | np.generic | NDArray[Any] | Sequence[Value]"
 """A parameter's value. A string is an expression, such as `"2 ** 13"`."""
 Seeds: TypeAlias = int | str | Iterable[int]
+Ranges: TypeAlias = str | Iterable[str] | Mapping[str, str | Iterable[float]]
+"""As `--over` takes them, such as `"n=16..8192*2"`, or the values of each parameter."""
+Input: TypeAlias = tuple[str | None, tuple[int, ...], NDArray[Any]]
 
 
 def assignments(parameters: Mapping[str, Value]) -> list[tuple[str, str]]:
@@ -39,6 +42,15 @@ def seeds_text(seeds: Seeds | None) -> str | None:
     return str(seeds)
 
 
+def ranges_text(ranges: Ranges) -> list[str]:
+    def listed(values: str | Iterable[float]) -> str:
+        return values if isinstance(values, str) else ",".join(map(expression, values))
+
+    if isinstance(ranges, Mapping):
+        return [f"{name}={listed(values)}" for name, values in ranges.items()]
+    return [ranges] if isinstance(ranges, str) else list(ranges)
+
+
 def task_text(task: Path | None) -> str | None:
     return None if task is None else os.fspath(task)
 
@@ -55,7 +67,17 @@ def data_options(folder: Path | None, download: bool) -> dict[str, object]:
     }
 
 
-def input_array(name: str | None, given: object) -> tuple[str | None, tuple[int, ...], NDArray[Any]]:
+def input_arrays(inputs: Iterable[object]) -> list[Input]:
+    arrays = []
+    for given in inputs:
+        if isinstance(given, Mapping):
+            arrays += [input_array(name, array) for name, array in given.items()]
+        else:
+            arrays.append(input_array(None, given))
+    return arrays
+
+
+def input_array(name: str | None, given: object) -> Input:
     """In row-major order and one of the four types that the native module reads. No value changes."""
     array = np.asarray(given)
     if array.dtype.kind not in "biuf":

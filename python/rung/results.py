@@ -8,6 +8,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from _rung import native
 
 from .errors import Note
@@ -49,12 +52,12 @@ class Stored:
 class Result(Mapping[str, Any]):
     """Each key is also an attribute. Counts are ints, and what lies under a key is plain dicts and lists."""
 
-    def __init__(self, outcome: native.Outcome, **extras: object) -> None:
-        self._outcome: native.Outcome | Stored = outcome
+    def __init__(self, outcome: native.Outcome | native.Priced, **extras: object) -> None:
+        self._outcome: native.Outcome | native.Priced | Stored = outcome
         self._known_keys: dict[str, Any] | None = None
         vars(self).update(extras)
         if note := outcome.warnings():
-            warnings.warn(note.rstrip(), Note, stacklevel=3)
+            warnings.warn(note.rstrip().removeprefix("warning: "), Note, stacklevel=3)
 
     def _keys(self) -> dict[str, Any]:
         if self._known_keys is None:
@@ -190,5 +193,38 @@ class Board(Result):
     contests: list[dict[str, Any]]
 
 
-class Run(dict[str, Any]):
-    """Each output as a NumPy array, under its name."""
+class Arrays(dict[str, NDArray[Any]]):
+    """NumPy's arrays by name. `report` has the other keys of the command's JSON."""
+
+    def __init__(self, outcome: native.Outcome, arrays: Mapping[str, NDArray[Any]]) -> None:
+        super().__init__(arrays)
+        self.report = Result(outcome)
+
+    def __repr__(self) -> str:
+        return repr(self.report) or super().__repr__()
+
+
+class Run(Arrays):
+    """Each output, under its name. What is sent in loops is `tape`."""
+
+    def __init__(
+        self, outcome: native.Outcome, outputs: Mapping[str, NDArray[Any]], watched: dict[str, NDArray[Any]]
+    ) -> None:
+        super().__init__(outcome, outputs)
+        keys = self.report
+        self.backend: str = keys["backend"]
+        self.watched = watched
+        """The last contents of each watched buffer, by name."""
+        self.first_nan: dict[str, Any] | None = keys.get("first_nan")
+        """Where the run stopped, in the form of an error. It then has no outputs."""
+
+        # Only a run on a seed has the rest.
+        self.correct: int | None = keys.get("correct")
+        self.total: int | None = keys.get("total")
+        self.predictions: NDArray[Any] | None = None
+        self.test_labels: NDArray[Any] | None = None
+        self.confusion: NDArray[Any] | None = None
+        if "confusion" in keys:
+            self.predictions = np.concatenate([array.ravel() for array in outputs.values()])
+            self.test_labels = np.array(keys["test_labels"])
+            self.confusion = np.array(keys["confusion"])

@@ -40,7 +40,7 @@ pub fn by_name(py: Python<'_>, arrays: impl IntoIterator<Item = (String, Words)>
 }
 
 /// Of the type that `-o FILE.npy` writes. NumPy takes over the memory.
-pub fn array(py: Python<'_>, words: Words) -> PyResult<Bound<'_, PyAny>> {
+fn array(py: Python<'_>, words: Words) -> PyResult<Bound<'_, PyAny>> {
     let Words { coding, cells, shape } = words;
     let cells = shaped(py, cells, &shape)?;
     match coding.word {

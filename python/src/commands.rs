@@ -1,10 +1,15 @@
 //! The calls that take files and no entry, and the `rung` command itself.
 
+use crate::arrays;
 use crate::calls::parallel;
-use crate::options::{self, Assignments, DataOptions};
+use crate::options::{self, Assignments, DataOptions, DrawOptions};
 use crate::outcome::{Outcome, Result};
 use pyo3::prelude::*;
 use rung::report::board::{BoardReport, BoardRequest};
+use pyo3::types::PyDict;
+use rung::report::draw::{DrawReport, DrawRequest};
+use rung::sweep::Extras;
+use rung::tasks::Task;
 use rung::report::shipped::CopyReport;
 use rung::report::sweep::{SweepReport, SweepRequest};
 use std::ffi::OsString;
@@ -16,6 +21,9 @@ use std::process::ExitCode;
 pub struct SweepOptions {
     files: Vec<PathBuf>,
     over: String,
+    second: Option<String>,
+    accuracy: bool,
+    data: DataOptions,
     parameters: Assignments,
     model: Option<String>,
     plot: PathBuf,
@@ -46,6 +54,10 @@ pub fn sweep(py: Python<'_>, given: SweepOptions) -> Result<Outcome> {
     let request = SweepRequest {
         files: given.files,
         range: given.over.parse()?,
+        extras: Extras {
+            second: given.second.as_deref().map(str::parse).transpose()?,
+            accuracy: given.accuracy.then(|| given.data.data()),
+        },
         settings: options::settings(given.parameters),
         model: options::named(given.model)?,
         csv: false,
@@ -71,6 +83,21 @@ pub fn board(py: Python<'_>, given: BoardOptions) -> Result<Outcome> {
         return Ok(Outcome::of(py.detach(|| BoardReport::make(&request, &Default::default()))?));
     }
     parallel(py, move |progress| BoardReport::make(&request, progress)).map(Outcome::of)
+}
+
+#[pyfunction]
+pub fn draw<'py>(
+    py: Python<'py>,
+    task: &str,
+    seed: Option<u64>,
+    draws: DrawOptions,
+    data: DataOptions,
+) -> Result<(Outcome, Bound<'py, PyDict>)> {
+    let task = Task::find(task)?;
+    let request = DrawRequest { seed, protocol: draws.protocol()?, data: data.data(), output: None };
+    let mut report = parallel(py, move |_| DrawReport::make(task, &request))?;
+    let arrays = arrays::by_name(py, report.arrays.drain(..).map(|(name, array)| (name.to_owned(), array)))?;
+    Ok((Outcome::of(report), arrays))
 }
 
 #[pyfunction]

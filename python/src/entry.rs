@@ -1,14 +1,15 @@
 //! An entry, with one method for each command that takes a file.
 
-use crate::arrays::{self, Input};
+use crate::arrays::Input;
 use crate::calls::{interruptible, parallel};
-use crate::options::{self, Assignments, DataOptions, LoadOptions, one_of};
+use crate::options::{self, Assignments, DataOptions, DrawOptions, LoadOptions, one_of};
 use crate::outcome::{Outcome, Result};
+use crate::running::{self, Ran, RunOptions};
+use crate::scoring::{self, Priced, ScoreOptions};
+use crate::searching::{self, TuneOptions};
 use crate::values::to_python;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
-use rung::backend::Workload;
-use rung::internal::words::{Coding, Words};
+use rung::{Cause, Terms};
 use rung::judge::Snapshot;
 use rung::report::check::CheckReport;
 use rung::report::dmd::DmdReport;
@@ -17,19 +18,10 @@ use rung::report::formula::FormulaReport;
 use rung::report::judge::{JudgeReport, JudgeRequest};
 use rung::report::lower::{LowerReport, Lowering};
 use rung::report::parameters::Parameters;
-use rung::report::score::{ScoreReport, ScoreRequest};
-use rung::report::tune::{TuneReport, TuneRequest};
-use rung::score::By;
 use rung::tasks::Protocol;
 use rung::tasks::sparse::Suite;
-use rung::{Model, Subject, Terms};
-use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
-
-/// A program that loads faster is scored on the caller's thread, since starting another would take as long as the score.
-const SLOW_TO_LOAD: Duration = Duration::from_millis(20);
 
 const LOWERINGS: &[(&str, Lowering)] = &[
     ("llvm", Lowering::Llvm),
@@ -44,19 +36,10 @@ pub struct Entry(Arc<rung::Entry>);
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct RunOptions {
-    raw: bool,
-    instances: Option<NonZeroUsize>,
-    backend: Option<String>,
-}
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
 struct JudgeOptions {
     band: Option<String>,
     seeds: Option<String>,
-    draws: Option<String>,
-    tape_order: Option<String>,
+    draws: DrawOptions,
     suite: Option<String>,
     secrets: Option<u64>,
     report: Option<PathBuf>,
@@ -64,18 +47,6 @@ struct JudgeOptions {
     model: Option<String>,
     backend: Option<String>,
     data: DataOptions,
-}
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct TuneOptions {
-    model: Option<String>,
-    budget: u64,
-    seconds: NonZeroU32,
-    seed: u64,
-    fixed: Vec<String>,
-    placement: bool,
-    output: PathBuf,
 }
 
 #[pymethods]
@@ -127,18 +98,27 @@ impl Entry {
         parameters.filter_map(|parameter| Some((parameter.name.to_string(), parameter.range?))).collect()
     }
 
-    fn texts(&self) -> Result<Vec<(String, String)>> {
-        Ok(Snapshot::of(&self.0)?.texts.into_iter().collect())
+    fn text(&self) -> &str {
+        self.0.subject.sources().entry_text()
     }
 
-    fn score(&self, py: Python<'_>, model: Option<String>, by: Option<&str>, gap: bool) -> Result<Outcome> {
-        let by = by.map(|by| one_of("by", by, &By::ALL.map(|by| (by.name(), by)))).transpose()?;
-        let request = ScoreRequest { model: options::named(model)?, by, gap, ..ScoreRequest::default() };
-        if self.0.loading_time() < SLOW_TO_LOAD && self.0.model() != Model::Grid {
-            return Ok(Outcome::of(py.detach(|| ScoreReport::make(&self.0, &request))?));
+    fn standalone(&self, py: Python<'_>) -> Result<String> {
+        let entry = &*self.0;
+        if entry.source().schedule().is_none() {
+            return Ok(self.text().to_owned());
         }
-        let entry = self.0.clone();
-        interruptible(py, move |_| ScoreReport::make(&entry, &request)).map(Outcome::of)
+        match py.detach(|| rung::tune::standalone(entry, self.text().to_owned(), &entry.score()?))? {
+            (text, true) => Ok(text),
+            (_, false) => Err(Cause::Unsupported.error("names in the imports clash, so they cannot share a file").into()),
+        }
+    }
+
+    fn price(&self, py: Python<'_>, model: Option<String>) -> Result<Priced> {
+        scoring::price(py, self.0.clone(), model)
+    }
+
+    fn score(&self, py: Python<'_>, given: ScoreOptions) -> Result<Outcome> {
+        scoring::score(py, self.0.clone(), given)
     }
 
     fn plot(&self, py: Python<'_>, model: Option<String>) -> Result<String> {
@@ -148,32 +128,15 @@ impl Entry {
         interruptible(py, move |_| rung::plot::memory(&title, &entry.subject, model))
     }
 
-    fn run<'py>(&self, py: Python<'py>, inputs: Vec<Input<'py>>, given: RunOptions) -> Result<Bound<'py, PyDict>> {
-        let entry = self.0.clone();
-        let coding = Coding { word: entry.subject.known_word()?, raw: given.raw };
-        let count = given.instances.map_or(1, NonZeroUsize::get);
-        let backend = options::backend(given.backend)?;
-        let program = match &self.0.subject {
-            Subject::Program(program) => Some(&**program),
-            Subject::Trace(_) => None,
-        };
-        let arrays = inputs.iter().map(Input::given).collect::<PyResult<Vec<_>>>()?;
-        let input = coding.take_input(&arrays, program, Workload::of(&entry.subject)?.inputs, count)?;
-        let (cells, _) = parallel(py, move |progress| {
-            rung::backend::run(&entry.subject, coding.word, backend, &input, count, progress)
-        })?;
-        let rows = given.instances.map(|_| count as u64);
-        let shape = rows.into_iter().chain([(cells.len() / count) as u64]).collect();
-        Ok(arrays::by_name(py, Words { coding, cells, shape }.by_name(program))?)
+    fn run<'py>(&self, py: Python<'py>, inputs: Vec<Input<'py>>, given: RunOptions) -> Result<Ran<'py>> {
+        running::run(py, &self.0, &inputs, given)
     }
 
     fn judge(&self, py: Python<'_>, given: JudgeOptions) -> Result<Outcome> {
         let protocol = Protocol {
             seeds: options::seeds(given.seeds)?,
-            draws: options::named(given.draws)?,
-            tape_order: options::named(given.tape_order)?,
             suite: given.suite.map(|key| Suite { key, secrets: given.secrets.unwrap_or(Suite::SECRETS) }),
-            organiser_seeds: None,
+            ..given.draws.protocol()?
         };
         let terms = Terms { band: given.band, protocol, ..Terms::default() };
         let options = rung::judge::Options {
@@ -204,19 +167,9 @@ impl Entry {
         interruptible(py, move |progress| DmdReport::make(&entry, progress)).map(Outcome::of)
     }
 
-    fn tune(&self, py: Python<'_>, given: TuneOptions) -> Result<Outcome> {
-        let request = TuneRequest {
-            model: options::named(given.model)?,
-            seed: given.seed,
-            budget: given.budget,
-            time: Duration::from_secs(given.seconds.get().into()),
-            fixed: given.fixed,
-            placement: given.placement,
-            output: Some(given.output),
-        };
-        let snapshot = Snapshot::of(&self.0)?;
-        parallel(py, move |progress| TuneReport::make(&snapshot.draft(Terms::default())?, &request, progress))
-            .map(Outcome::of)
+    fn tune(&self, py: Python<'_>, given: TuneOptions) -> Result<(Outcome, Entry)> {
+        let (outcome, tuned) = searching::tune(py, &self.0, given)?;
+        Ok((outcome, Entry(Arc::new(tuned))))
     }
 
     fn trace(&self, py: Python<'_>, verbatim: bool, output: Option<PathBuf>) -> Result<Outcome> {

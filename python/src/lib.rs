@@ -13,16 +13,21 @@ mod commands;
 mod entry;
 mod options;
 mod outcome;
+mod running;
+mod scoring;
+mod searching;
 mod values;
 
 #[pyo3::pymodule]
 mod native {
     #[pymodule_export]
-    use super::commands::{board, command, copy_schedules, sweep};
+    use super::commands::{board, command, copy_schedules, draw, sweep};
     #[pymodule_export]
     use super::entry::Entry;
     #[pymodule_export]
     use super::outcome::Outcome;
+    #[pymodule_export]
+    use super::scoring::Priced;
 
     #[pymodule_export]
     const GUIDE: &str = rung::internal::GUIDE;

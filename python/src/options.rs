@@ -4,9 +4,10 @@ use pyo3::prelude::*;
 use rung::backend::Backend;
 use rung::internal::Named;
 use rung::tasks::mnist::Data;
-use rung::tasks::{Seeds, Task};
-use rung::{Cause, Result, Settings, Terms};
+use rung::tasks::{Protocol, Seeds, Task};
+use rung::{Cause, Diagnostic, Result, Settings, Terms};
 use std::path::PathBuf;
+use std::str::FromStr;
 
 /// Each parameter with the expression that `-p` would take.
 pub type Assignments = Vec<(String, String)>;
@@ -27,6 +28,19 @@ pub struct DataOptions {
     mirror: Option<String>,
 }
 
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct DrawOptions {
+    draws: Option<String>,
+    tape_order: Option<String>,
+}
+
+impl DrawOptions {
+    pub fn protocol(self) -> Result<Protocol> {
+        Ok(Protocol { draws: named(self.draws)?, tape_order: named(self.tape_order)?, ..Protocol::default() })
+    }
+}
+
 impl LoadOptions {
     pub fn terms(self) -> Result<Terms> {
         let settings = settings(self.parameters);
@@ -45,11 +59,15 @@ pub fn settings(values: Assignments) -> Settings {
 }
 
 pub fn task(name: Option<String>) -> Result<Option<Task>> {
-    name.as_deref().map(Task::named).transpose()
+    name.as_deref().map(Task::find).transpose()
 }
 
 pub fn seeds(text: Option<String>) -> Result<Option<Seeds>> {
     text.as_deref().map(str::parse).transpose()
+}
+
+pub fn each<T: FromStr<Err = Diagnostic>>(texts: &[String]) -> Result<Vec<T>> {
+    texts.iter().map(|text| text.parse()).collect()
 }
 
 pub fn named<T: Named>(name: Option<String>) -> Result<Option<T>> {

@@ -9,11 +9,12 @@ use crate::tasks::Task;
 use crate::tasks::mnist::{Sampling, TapeOrder};
 use indexmap::IndexMap;
 use rung_lang::{Cause, Importer, Result, Schedule, Word};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 /// The text of a program and of its own imports, with its parameters and all that a manifest can say.
+/// Only a user's own task stays in its file.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Snapshot {
     name: String,
@@ -22,9 +23,9 @@ pub struct Snapshot {
     /// The file that was named, which may be a manifest.
     path: PathBuf,
     /// By file name, the program's first. The standard library's are left out.
-    pub texts: IndexMap<String, String>,
+    texts: IndexMap<String, String>,
     parameters: Vec<(String, String)>,
-    #[serde(with = "named::optional")]
+    #[serde(serialize_with = "write_task", deserialize_with = "read_task")]
     task: Option<Task>,
     #[serde(with = "named::optional")]
     word: Option<Word>,
@@ -61,14 +62,17 @@ impl Snapshot {
         })
     }
 
+    /// The same with another text in place of the program's.
+    pub fn with_text(mut self, text: String) -> Snapshot {
+        self.texts[0] = text;
+        self
+    }
+
     /// Parses it again. Each part of `terms` overrides its own, as it would a manifest's.
     pub fn draft(&self, terms: Terms) -> Result<Draft> {
         let start = Instant::now();
-        let (file, text) = self.texts.first().ok_or_else(|| Cause::Usage.error("this snapshot has no program"))?;
-        let source = match self.texts.len() {
-            1 => Source::from_text(file, text)?,
-            _ => Source::Schedule(Schedule::parse(file, text.clone(), self)?),
-        };
+        let (file, _) = self.program()?;
+        let source = self.source()?;
         let mut manifest = Manifest::of(Path::new(file));
         manifest.name = Some(self.name.clone());
         manifest.authors = self.authors.clone();
@@ -82,6 +86,19 @@ impl Snapshot {
         Draft::new(&self.path, source, manifest, Terms { task: terms.task.or(self.task), ..terms }, start)
     }
 
+    /// The program, parsed with the imports that it had when it was read.
+    pub fn source(&self) -> Result<Source> {
+        let (file, text) = self.program()?;
+        match self.texts.len() {
+            1 => Source::from_text(file, text),
+            _ => Schedule::parse(file, text.clone(), self).map(Source::Schedule),
+        }
+    }
+
+    fn program(&self) -> Result<(&String, &String)> {
+        self.texts.first().ok_or_else(|| Cause::Usage.error("this snapshot has no program"))
+    }
+
     /// One JSON object, for the same version of rung to read.
     pub fn to_json(&self) -> Result<String> {
         serde_json::to_string(self).map_err(|error| Cause::Usage.error(format!("cannot write this entry: {error}")))
@@ -91,6 +108,20 @@ impl Snapshot {
     pub fn from_json(text: &str) -> Result<Snapshot> {
         serde_json::from_str(text).map_err(|error| Cause::Usage.error(format!("cannot read this entry: {error}")))
     }
+}
+
+fn write_task<S: Serializer>(task: &Option<Task>, out: S) -> std::result::Result<S::Ok, S::Error> {
+    let file = task.and_then(Task::path).map(std::path::absolute).transpose().map_err(ser::Error::custom)?;
+    task.map(|task| (task.name(), file)).serialize(out)
+}
+
+fn read_task<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Option<Task>, D::Error> {
+    let Some((name, file)) = Option::<(String, Option<PathBuf>)>::deserialize(reader)? else { return Ok(None) };
+    let task = file.map_or_else(|| Task::named(&name), Task::open).map_err(|error| de::Error::custom(&error.message))?;
+    if task.name() != name {
+        return Err(de::Error::custom(format!("the file of the task `{name}` has changed")));
+    }
+    Ok(Some(task))
 }
 
 impl Importer for Snapshot {
