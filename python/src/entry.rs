@@ -9,7 +9,6 @@ use crate::scoring::{self, Priced, ScoreOptions};
 use crate::searching::{self, TuneOptions};
 use crate::values::to_python;
 use pyo3::prelude::*;
-use rung::{Cause, Terms};
 use rung::judge::Snapshot;
 use rung::report::check::CheckReport;
 use rung::report::dmd::DmdReport;
@@ -20,6 +19,7 @@ use rung::report::lower::{LowerReport, Lowering};
 use rung::report::parameters::Parameters;
 use rung::tasks::Protocol;
 use rung::tasks::sparse::Suite;
+use rung::{Cause, Terms};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -109,7 +109,9 @@ impl Entry {
         }
         match py.detach(|| rung::tune::standalone(entry, self.text().to_owned(), &entry.score()?))? {
             (text, true) => Ok(text),
-            (_, false) => Err(Cause::Unsupported.error("names in the imports clash, so they cannot share a file").into()),
+            (_, false) => {
+                Err(Cause::Unsupported.error("names in the imports clash, so they cannot share a file").into())
+            }
         }
     }
 

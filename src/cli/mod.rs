@@ -4,6 +4,7 @@ mod board;
 mod check;
 mod completions;
 mod dmd;
+mod draw;
 mod expand;
 mod formula;
 mod guide;
@@ -59,6 +60,7 @@ enum Command {
     Expand(expand::Expand),
     Formula(formula::FormulaCommand),
     Run(run::Run),
+    Draw(draw::Draw),
     Lower(lower::Lower),
     Measure(measure::Measure),
     Judge(judge::Judge),
@@ -103,6 +105,7 @@ pub fn main(words: &[OsString]) -> ExitCode {
         Command::Formula(command) => command.run(output),
         Command::Expand(command) => command.run(output),
         Command::Run(command) => command.run(output),
+        Command::Draw(command) => command.run(output),
         Command::Lower(command) => command.run(output),
         Command::Measure(command) => command.run(output),
         Command::Judge(command) => command.run(output),

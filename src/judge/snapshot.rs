@@ -117,7 +117,8 @@ fn write_task<S: Serializer>(task: &Option<Task>, out: S) -> std::result::Result
 
 fn read_task<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Option<Task>, D::Error> {
     let Some((name, file)) = Option::<(String, Option<PathBuf>)>::deserialize(reader)? else { return Ok(None) };
-    let task = file.map_or_else(|| Task::named(&name), Task::open).map_err(|error| de::Error::custom(&error.message))?;
+    let task =
+        file.map_or_else(|| Task::named(&name), Task::open).map_err(|error| de::Error::custom(&error.message))?;
     if task.name() != name {
         return Err(de::Error::custom(format!("the file of the task `{name}` has changed")));
     }

@@ -1,13 +1,13 @@
 //! `rung score`.
 
-use super::Report;
 use super::gap::{self, Octave};
 use super::parameters::Parameters;
-use super::parts::{LineKeys, Parts, time_text};
+use super::parts::{LineKeys, Parts, ranked_times, time_text};
 use super::table::facts;
 use super::totals::Totals;
+use super::{Report, warning_lines};
 use crate::cost::floor::{FloorKeys, NoFloor};
-use crate::cost::score::{By, breakdown, time_by_line};
+use crate::cost::score::{By, Score, breakdown, time_by_line};
 use crate::judge::Entry;
 use crate::machine::Model;
 use crate::report::plot;
@@ -21,6 +21,8 @@ pub struct ScoreRequest {
     /// Without one, the entry's own.
     pub model: Option<Model>,
     pub by: Option<By>,
+    /// Shows only so many of the dearest parts.
+    pub top: Option<usize>,
     pub gap: bool,
     /// For the picture of memory, or of the mesh.
     pub plot: Option<PathBuf>,
@@ -39,6 +41,8 @@ pub struct ScoreReport {
     pub parts: Option<Parts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_by_line: Option<Vec<LineKeys>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     #[serde(skip)]
     pub file: PathBuf,
 }
@@ -53,15 +57,21 @@ impl ScoreReport {
         let (score, parts) = match request.by {
             Some(by) => {
                 let (score, parts) = breakdown(subject, model, by)?;
-                (score.clone(), Some(Parts { parts, whole: score }))
+                (score.clone(), Some(Parts::new(parts, score, request.top)))
             }
             None => (crate::cost::score::score(subject, model)?, None),
         };
+        ScoreReport::of(entry, &score, parts, request)
+    }
+
+    /// The rest of `make`, for a score that is known already.
+    pub fn of(entry: &Entry, score: &Score, parts: Option<Parts>, request: &ScoreRequest) -> Result<ScoreReport> {
+        let subject = &entry.subject;
         let mut lines = None;
         if request.by == Some(By::Line) && score.tiled.is_some() && score.time().is_some() {
-            lines = Some(time_by_line(subject)?.into_iter().map(LineKeys::from).collect());
+            lines = Some(ranked_times(time_by_line(subject)?, request.top));
         }
-        let floor = entry.floor(&score);
+        let floor = entry.floor(score);
         let mut gap = None;
         if request.gap {
             let class = floor.as_ref().map_err(no_gap)?.class;
@@ -70,11 +80,20 @@ impl ScoreReport {
         let parameters = Parameters(subject.parameters().to_vec());
         if let Some(path) = &request.plot {
             let title = format!("{} {parameters}", entry.name());
-            writing::write_text(path, &plot::memory(&title, subject, model)?)?;
+            writing::write_text(path, &plot::memory(&title, subject, score.model)?)?;
         }
         let floor = FloorKeys::new(&floor, &score.energy());
-        let totals = Totals::new(&score);
-        Ok(ScoreReport { totals, floor, gap, parameters, parts, time_by_line: lines, file: entry.file().into() })
+        let totals = Totals::new(score);
+        Ok(ScoreReport {
+            totals,
+            floor,
+            gap,
+            parameters,
+            parts,
+            time_by_line: lines,
+            warnings: entry.warnings(),
+            file: entry.file().into(),
+        })
     }
 }
 
@@ -87,6 +106,10 @@ impl Report for ScoreReport {
         let tables =
             [Some(facts(rows)), parts, self.time_by_line.as_deref().map(time_text), self.gap.as_deref().map(gap::text)];
         tables.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+
+    fn warnings(&self) -> String {
+        warning_lines(&self.warnings)
     }
 }
 
