@@ -16,7 +16,22 @@ from _rung import native
 from .commands import board, copy_schedules, draw, guide, sweep
 from .entry import Entry, load, parse
 from .errors import Error, Note
-from .results import Arrays, Board, Check, Dmd, Export, Formula, Optimised, Picture, Result, Run, Score, Sweep, Tuned, Verdict
+from .results import (
+    Arrays,
+    Board,
+    Check,
+    Dmd,
+    Export,
+    Formula,
+    Optimised,
+    Picture,
+    Result,
+    Run,
+    Score,
+    Sweep,
+    Tuned,
+    Verdict,
+)
 
 __all__ = [
     "Arrays",

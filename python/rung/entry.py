@@ -10,7 +10,18 @@ from numpy.typing import ArrayLike
 
 from _rung import native
 
-from .options import Path, Ranges, Seeds, Value, assignments, data_options, input_arrays, ranges_text, seeds_text, task_text
+from .options import (
+    Path,
+    Ranges,
+    Seeds,
+    Value,
+    assignments,
+    data_options,
+    input_arrays,
+    ranges_text,
+    seeds_text,
+    task_text,
+)
 from .results import Check, Dmd, Export, Formula, Picture, Run, Score, Tuned, Verdict
 
 Model = Literal["dally", "tape", "grid"]
@@ -26,10 +37,12 @@ def load(path: Path, /, *, task: Path | None = None, word: Word | None = None, *
     return Entry(native.Entry.open(path, options), parameters)
 
 
-def parse(text: str, /, *, task: Path | None = None, word: Word | None = None, **parameters: Value) -> "Entry":
+def parse(
+    text: str, /, *, name: str = "<text>", task: Path | None = None, word: Word | None = None, **parameters: Value
+) -> "Entry":
     """The same for the text of a schedule, a trace or a loop file. It may import from the standard library alone."""
     options = {"parameters": assignments(parameters), "task": task_text(task), "word": word}
-    return Entry(native.Entry.parse("<text>", text, options), parameters)
+    return Entry(native.Entry.parse(name, text, options), parameters)
 
 
 def restore(snapshot: str, fixed: Iterable[str]) -> "Entry":

@@ -1,5 +1,7 @@
 """The one exception, and the one warning."""
 
+import inspect
+import warnings
 from typing import Any
 
 
@@ -28,3 +30,13 @@ class Error(Exception):
 
 class Note(UserWarning):
     """What the command would print on standard error beside its result."""
+
+
+def warn(note: str) -> None:
+    """Points at the user's call, however deep in the package the note has come up."""
+    level = 1
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+        level += 1
+    warnings.warn(note, Note, stacklevel=level)

@@ -3,7 +3,6 @@
 import html
 import os
 import pathlib
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from _rung import native
 
-from .errors import Note
+from .errors import warn
 
 if TYPE_CHECKING:
     from .entry import Entry
@@ -56,8 +55,8 @@ class Result(Mapping[str, Any]):
         self._outcome: native.Outcome | native.Priced | Stored = outcome
         self._known_keys: dict[str, Any] | None = None
         vars(self).update(extras)
-        if note := outcome.warnings():
-            warnings.warn(note.rstrip().removeprefix("warning: "), Note, stacklevel=3)
+        for note in outcome.warnings().splitlines():
+            warn(note.removeprefix("warning: "))
 
     def _keys(self) -> dict[str, Any]:
         if self._known_keys is None:

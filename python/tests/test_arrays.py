@@ -1,5 +1,6 @@
 """A run takes and gives NumPy's arrays, by name and in shape."""
 
+import pickle
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,15 @@ def test_what_is_sent_in_a_loop_is_the_tape() -> None:
     np.testing.assert_array_equal(run["tape"], np.array([0.5, 1.5, 3.5], np.float32), strict=True)
     assert run["total"].shape == ()
     assert rung.parse("1,2; mul 3,1,2; 3", word="i32").run([6, 7])["tape"].tolist() == [42]
+
+
+def test_a_run_keeps_watched_buffers_and_stops_at_the_first_nan() -> None:
+    entry = rung.parse("mem data[2]\ninput data\nmem half[2] = data / 2\ndata /= half\noutput data")
+    run = pickle.loads(pickle.dumps(entry.run({"data": [1, 4]}, watch="half", first_nan=True)))
+    assert (run["data"].tolist(), run.watched["half"].tolist(), run.first_nan) == ([2, 2], [0.5, 2], None)
+    stopped = entry.run([1, 0], first_nan=True)
+    assert stopped.first_nan is not None and stopped.first_nan["at"]["line"] == 4
+    assert not stopped
 
 
 def test_raw_integers_are_bit_patterns() -> None:

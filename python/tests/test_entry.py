@@ -2,6 +2,7 @@
 
 import pathlib
 import re
+import shutil
 from collections.abc import Callable
 from typing import Any
 
@@ -29,7 +30,7 @@ def with_counts_as_ints(value: Any, key: str = "") -> Any:
     ("call", "arguments"),
     [
         (lambda entry: entry.score(), "score"),
-        (lambda entry: entry.score(model="GRID", by="line"), "score --model grid --by line"),
+        (lambda entry: entry.score(model="GRID", by="line", top=2), "score --model grid --by line --top 2"),
         (lambda entry: entry.score(gap=True), "score --gap"),
         (lambda entry: entry.judge(), "judge"),
         (lambda entry: entry.judge(seeds=range(3, 4), backend="cpu"), "judge --seeds 3..4 --backend cpu"),
@@ -109,6 +110,25 @@ def test_tuning_keeps_the_parameters_that_were_set_and_gives_the_best_entry() ->
     assert tuned.entry.score().energy == tuned.energy
     assert tuned.entry.parameters["cols"] == 2
     assert tuned.entry.judge()
+
+
+def test_a_tuned_entry_needs_no_file(tmp_path: pathlib.Path) -> None:
+    (tmp_path / "doubling.rung").write_text("proc double(x[n]) { x += x }")
+    (tmp_path / "main.rung").write_text(
+        "use doubling\nparam n = 2\nmem pad[n] = 0\nmem x[4]\ninput x\ndouble(x)\noutput x"
+    )
+    entry = rung.load(tmp_path / "main.rung", n=9)
+    shutil.rmtree(tmp_path)
+    assert rung.parse(entry.standalone()).score().energy == entry.score().energy
+    tuned = entry.tune(over={"n": [3, 20]}, budget=50)
+    assert rung.parse(tuned.entry.text).score().energy == tuned.energy < entry.score().energy
+
+
+def test_what_the_command_says_beside_its_result_is_a_warning() -> None:
+    entry = rung.parse("task mnist_small\nmem label; recv label\nmem is_three = label == 3")
+    with pytest.warns(rung.Note, match=r"^<text>:3: .*bits\(3\)") as notes:
+        entry.score()
+    assert notes[0].filename == __file__
 
 
 def test_the_exports_load_again_at_the_energy_that_they_state(tmp_path: pathlib.Path) -> None:

@@ -100,6 +100,11 @@ def test_a_band_must_be_met() -> None:
             assert env.step(parity.standalone())[0]["passed"] == passed
 
 
+def test_a_task_may_be_a_file() -> None:
+    with started(task=SCHEDULES / "symmetry/six.task.yaml", budget=1) as env:
+        assert baselines.greedy_search(env).cost == rung.load(SCHEDULES / "symmetry/pairs-6.yaml").score().energy
+
+
 @pytest.mark.parametrize("options", [{"task": "matmull"}, {"band": "5%"}, {"metric": "time"}, {"budget": 0}])
 def test_wrong_terms_are_refused_at_the_start(options: dict[str, Any]) -> None:
     with pytest.raises((rung.Error, ValueError)):
@@ -108,7 +113,7 @@ def test_wrong_terms_are_refused_at_the_start(options: dict[str, Any]) -> None:
 
 @pytest.mark.parametrize("search", [baselines.random_search, baselines.greedy_search])
 def test_a_baseline_beats_the_plain_loops(search: Any) -> None:
-    with started(task="matmul", budget=10) as env:
+    with started(task="matmul", budget=8) as env:
         episode = search(env, seed=1)
     assert episode.cost == rung.parse(episode.schedule).score().energy < rung.parse(POOR).score().energy
     assert episode.reward == pytest.approx(gain(None, episode.cost))

@@ -45,7 +45,7 @@ def test_the_example_of_the_package_prints_what_it_shows() -> None:
 @pytest.mark.usefixtures("mnist")
 def test_the_notebook_runs(tmp_path: pathlib.Path) -> None:
     """Its own cells assert what its prose says."""
-    notebook = nbformat.read(REPOSITORY / "python/examples/learner.ipynb", as_version=4)  # type: ignore[no-untyped-call]
+    notebook = nbformat.read(REPOSITORY / "python/examples/learner.ipynb", as_version=4)
     client = nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}})
     client.execute(env={**os.environ, "IPYTHONDIR": str(tmp_path)})
     shown = {form for cell in notebook.cells for output in cell.get("outputs", []) for form in output.get("data", [])}

@@ -39,7 +39,9 @@ def test_a_long_call_lets_other_threads_run_and_stops_on_ctrl_c(call: Callable[[
 
 def test_ctrl_c_ends_the_command(tmp_path: pathlib.Path) -> None:
     (tmp_path / "long.rung").write_text(ENDLESS)
-    with subprocess.Popen([sys.executable, "-m", "_rung", "expand", tmp_path / "long.rung", "-p", "n=2**30"], stdout=subprocess.PIPE) as run:
+    with subprocess.Popen(
+        [sys.executable, "-m", "_rung", "expand", tmp_path / "long.rung", "-p", "n=2**30"], stdout=subprocess.PIPE
+    ) as run:
         assert run.stdout is not None and run.stdout.read(1)
         run.send_signal(signal.SIGINT)
         assert run.wait() == -signal.SIGINT
@@ -52,6 +54,15 @@ def test_an_entry_pickles_with_its_imports_and_its_terms(tmp_path: pathlib.Path)
     verdict = entry.judge(seeds=range(16))
     shutil.rmtree(folder)
     assert pickle.loads(pickled).judge(seeds=range(16)) == verdict
+
+
+def test_an_entry_refuses_a_task_file_that_has_changed_since_it_was_pickled(tmp_path: pathlib.Path) -> None:
+    folder = shutil.copytree(SCHEDULES / "symmetry", tmp_path / "symmetry")
+    pickled = pickle.dumps(rung.load(folder / "pairs-6.yaml"))
+    assert pickle.loads(pickled).judge()
+    shutil.copy(folder / "eight.task.yaml", folder / "six.task.yaml")
+    with pytest.raises(rung.Error, match="has changed"):
+        pickle.loads(pickled)
 
 
 def test_results_and_errors_pickle() -> None:

@@ -3,7 +3,7 @@
 use crate::common::repository;
 use std::path::{Path, PathBuf};
 
-/// From the bottom up. `cli` is the binary, which the compiler keeps on top.
+/// From the bottom up. `cli` names the library as `rung`, as any other caller does.
 const LAYERS: [&str; 12] =
     ["support", "machine", "steps", "oracle", "cost", "formats", "run", "tasks", "judge", "search", "report", "cli"];
 
