@@ -12,6 +12,7 @@ mod interpreter;
 mod optimising;
 mod polybench;
 mod published;
+mod python;
 mod timing;
 
 use std::path::Path;
@@ -23,7 +24,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// A title, and what measures its text.
 type Section = (&'static str, fn() -> String);
 
-const SECTIONS: [Section; 18] = [
+const SECTIONS: [Section; 19] = [
     ("Start-up", commands::start_up),
     ("Every command on a small input", commands::small),
     ("Ten times the usual size", commands::large),
@@ -37,6 +38,7 @@ const SECTIONS: [Section; 18] = [
     ("Judging", commands::judging),
     ("Searching", commands::searching),
     ("Optimising traces", optimising::section),
+    ("From Python", python::section),
     ("The interpreter", interpreter::alone),
     ("Many instances", interpreter::in_lanes),
     ("The default back end", interpreter::default_choice),

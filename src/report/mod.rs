@@ -62,7 +62,7 @@ pub trait Report: Serialize + Send {
     }
 }
 
-fn warning_lines(warnings: &[String]) -> String {
+pub fn warning_lines(warnings: &[String]) -> String {
     warnings.iter().map(|warning| format!("warning: {}\n", crate::support::escape::line(warning))).collect()
 }
 

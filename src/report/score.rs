@@ -7,7 +7,7 @@ use super::table::facts;
 use super::totals::Totals;
 use super::{Report, warning_lines};
 use crate::cost::floor::{FloorKeys, NoFloor};
-use crate::cost::score::{By, breakdown, time_by_line};
+use crate::cost::score::{By, Score, breakdown, time_by_line};
 use crate::judge::Entry;
 use crate::machine::Model;
 use crate::report::plot;
@@ -61,11 +61,17 @@ impl ScoreReport {
             }
             None => (crate::cost::score::score(subject, model)?, None),
         };
+        ScoreReport::of(entry, &score, parts, request)
+    }
+
+    /// The rest of `make`, for a score that is known already.
+    pub fn of(entry: &Entry, score: &Score, parts: Option<Parts>, request: &ScoreRequest) -> Result<ScoreReport> {
+        let subject = &entry.subject;
         let mut lines = None;
         if request.by == Some(By::Line) && score.tiled.is_some() && score.time().is_some() {
             lines = Some(ranked_times(time_by_line(subject)?, request.top));
         }
-        let floor = entry.floor(&score);
+        let floor = entry.floor(score);
         let mut gap = None;
         if request.gap {
             let class = floor.as_ref().map_err(no_gap)?.class;
@@ -74,10 +80,10 @@ impl ScoreReport {
         let parameters = Parameters(subject.parameters().to_vec());
         if let Some(path) = &request.plot {
             let title = format!("{} {parameters}", entry.name());
-            writing::write_text(path, &plot::memory(&title, subject, model)?)?;
+            writing::write_text(path, &plot::memory(&title, subject, score.model)?)?;
         }
         let floor = FloorKeys::new(&floor, &score.energy());
-        let totals = Totals::new(&score);
+        let totals = Totals::new(score);
         Ok(ScoreReport {
             totals,
             floor,

@@ -12,14 +12,14 @@ mod surrogate;
 pub use goal::Rejection;
 pub use learner::{FrontPoint, Learned};
 pub use placement::Pin;
+pub use standalone::standalone;
 
 use super::sweep::Range;
 use crate::cost::score::Score;
 use crate::formats::source::Source;
 use crate::formats::subject::Subject;
-use crate::judge::{Draft, Entry};
+use crate::judge::{Draft, Entry, Snapshot};
 use crate::machine::Model;
-use crate::support::imports::Imports;
 use crate::support::random::Random;
 use crate::tasks::mnist::{Data, Lessons};
 use dashu_int::IBig;
@@ -30,7 +30,7 @@ use placement::Layouts;
 use rayon::prelude::*;
 use rung_lang::Progress;
 use rung_lang::program::Setting;
-use rung_lang::{Cause, Program, Result, Schedule};
+use rung_lang::{Cause, Program, Result};
 use search::{Allowance, Choice, Landscape, Search};
 use std::time::{Duration, Instant};
 
@@ -162,7 +162,7 @@ pub fn tune(entry: Entry, options: &Options, progress: &Progress) -> Result<Tune
             )?;
         }
     }
-    let (text, stands_alone) = standalone::standalone(&entry, text, &best)?;
+    let (text, stands_alone) = standalone(&entry, text, &best)?;
     Ok(Tuned {
         entry,
         pins,
@@ -224,8 +224,7 @@ fn program(entry: &Entry) -> Result<&Program> {
 }
 
 fn reparsed(entry: &Entry, text: String) -> Result<Source> {
-    let name = entry.file().display().to_string();
-    Schedule::parse(&name, text, &Imports { folder: entry.file().parent() }).map(Source::Schedule)
+    Snapshot::of(entry)?.with_text(text).source()
 }
 
 struct ParameterSearch<'a> {
