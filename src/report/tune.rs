@@ -212,7 +212,7 @@ impl Report for TuneReport {
     }
 
     fn warnings(&self) -> String {
-        let clash = "names in the imports clash, so the output still imports them, and must lie beside them";
+        let clash = "names in the imports clash, so the output still needs them beside it, and their settings";
         warning_lines(Vec::from_iter((self.has_output && !self.stands_alone).then(|| clash.to_owned())).as_slice())
     }
 }

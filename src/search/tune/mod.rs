@@ -7,7 +7,6 @@ mod parameters;
 mod placement;
 mod search;
 mod standalone;
-mod surrogate;
 
 pub use goal::Rejection;
 pub use learner::{FrontPoint, Learned};
@@ -142,27 +141,18 @@ pub fn tune(entry: Entry, options: &Options, progress: &Progress) -> Result<Tune
     let entry = improved.unwrap_or(entry);
     let unpinned = crate::cost::score::score(&entry.subject, options.model)?;
 
-    let mut text = entry.subject.sources().entry_text().to_owned();
-    let mut pins = Vec::new();
-    let mut best = unpinned.clone();
+    let mut placed = None;
     if options.placement {
         // Judging may have taken some of the time.
         let deadline = end.max(Instant::now() + options.time / PLACEMENT_SHARE);
-        let allowance =
-            Allowance { candidates: options.budget.saturating_sub(search.tried), deadline, last_trial: deadline };
-        let layouts = Layouts::of(program(&entry)?, options.model)?;
-        let mut placement = PlacementSearch { layouts: &layouts, entry: &entry, goal: &goal };
-        if !layouts.is_empty()
-            && let Some(order) = search.run(layouts.starts(), &mut placement, Some(goal.cost(&unpinned)), allowance)?
-        {
-            (text, pins) = layouts.pinned(&order);
-            best = crate::cost::score::score(
-                &reparsed(&entry, text.clone())?.load(entry.settings(), None)?,
-                options.model,
-            )?;
-        }
+        let candidates = options.budget.saturating_sub(search.tried);
+        let allowance = Allowance { candidates, deadline, last_trial: deadline };
+        placed = best_pins(&entry, &goal, &unpinned, &mut search, allowance)?;
     }
-    let (text, stands_alone) = standalone(&entry, text, &best)?;
+    let (text, pins) = placed.unwrap_or_else(|| (entry.subject.sources().entry_text().to_owned(), Vec::new()));
+    let pinned = reparsed(&entry, text)?;
+    let best = crate::cost::score::score(&pinned.load(entry.settings(), None)?, options.model)?;
+    let (text, stands_alone) = standalone(&entry, &pinned, &best)?;
     Ok(Tuned {
         entry,
         pins,
@@ -180,6 +170,23 @@ pub fn tune(entry: Entry, options: &Options, progress: &Progress) -> Result<Tune
         cheapest_rejected: referee.and_then(|referee| referee.cheapest_rejected),
         timed_out: search.timed_out,
     })
+}
+
+/// The text with its pins, unless no placement is cheaper than the schedule's own.
+fn best_pins(
+    entry: &Entry,
+    goal: &Goal,
+    unpinned: &Score,
+    search: &mut Search,
+    allowance: Allowance,
+) -> Result<Option<(String, Vec<Pin>)>> {
+    let layouts = Layouts::of(program(entry)?, unpinned.model)?;
+    if layouts.is_empty() {
+        return Ok(None);
+    }
+    let mut placement = PlacementSearch { layouts: &layouts, entry, goal };
+    let order = search.run(layouts.starts(), &mut placement, Some(goal.cost(unpinned)), allowance)?;
+    Ok(order.map(|order| layouts.pinned(&order)))
 }
 
 /// A start for a schedule that is invalid at its own parameters: the nearest valid setting that its ranges allow.

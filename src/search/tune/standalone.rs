@@ -1,19 +1,17 @@
 //! The result of a search as one file.
 
-use super::reparsed;
 use crate::cost::score::{Score, score};
 use crate::formats::source::Source;
 use crate::judge::Entry;
 use crate::support::imports::{self, Imports};
-use rung_lang::{Cause, Result, Schedule, Settings};
+use rung_lang::{Result, Schedule, Settings};
 
-/// `pinned` is the entry's text with its pins, and `best` its score at the entry's settings.
+/// `pinned` is the entry's schedule with its pins, and `best` its score at the entry's settings.
 ///
-/// Gives that text with the settings as its defaults, with its task, and with the user's imports copied in. If names in
+/// Gives its text with the settings as its defaults, with its task, and with the user's imports copied in. If names in
 /// those clash they stay imports, and this says so with `false`.
-pub fn standalone(entry: &Entry, pinned: String, best: &Score) -> Result<(String, bool)> {
-    let source = reparsed(entry, pinned)?;
-    let schedule = source.schedule().expect("it was parsed as one");
+pub fn standalone(entry: &Entry, pinned: &Source, best: &Score) -> Result<(String, bool)> {
+    let schedule = pinned.schedule().expect("it was parsed as one");
     let is_set = |name: &str| entry.settings().values.iter().any(|(set, _)| set == name);
     let parameters = entry.subject.parameters().iter().filter(|parameter| is_set(&parameter.name));
     let values: Vec<_> =
@@ -31,10 +29,5 @@ pub fn standalone(entry: &Entry, pinned: String, best: &Score) -> Result<(String
     if alone.and_then(is_same).unwrap_or(false) {
         return Ok((whole, true));
     }
-    let importing = heading + &schedule.standalone(&values, |_| false);
-    if !is_same(reparsed(entry, importing.clone())?)? {
-        let error = Cause::Unsupported.error("the best parameters cannot all be written as defaults");
-        return Err(error.hint("declare every parameter that is set in the schedule itself, and not in an import"));
-    }
-    Ok((importing, false))
+    Ok((heading + &schedule.standalone(&values, |_| false), false))
 }

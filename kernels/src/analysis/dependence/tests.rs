@@ -31,13 +31,13 @@ fn a_loop_is_serial_where_two_iterations_meet_at_a_written_cell() {
 }
 
 #[test]
-fn a_par_is_parallel_where_only_the_language_can_show_it() {
+fn a_par_is_parallel_though_it_has_too_many_accesses_to_compare() {
     let carrier = |heading: &str| {
-        let case = Case::new(&format!("mem x[250]; {heading} {{ x[81 * i % 250] = 1 }}"));
+        let case = Case::new(&format!("mem x[2, 700]; {heading} {{ unroll k in 0..700 {{ x[i, k] = 1 }} }}"));
         carried(&case.unit, case.only_loop(), None)
     };
-    assert!(carrier("for i in 0..250").is_some());
-    assert_eq!(carrier("par i in 0..250 on (i, 0)"), None);
+    assert!(carrier("for i in 0..2").is_some());
+    assert_eq!(carrier("par i in 0..2 on (i, 0)"), None);
 }
 
 #[test]
