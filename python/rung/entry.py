@@ -22,11 +22,12 @@ from .options import (
     seeds_text,
     task_text,
 )
-from .results import Check, Dmd, Export, Formula, Picture, Run, Score, Tuned, Verdict
+from .results import Check, Dmd, Export, Formula, Optimised, Picture, Run, Score, Tuned, Verdict
 
 Model = Literal["dally", "tape", "grid"]
 Word = Literal["i8", "i32", "f32"]
 Backend = Literal["interp", "cpu", "cuda", "cuda-sim"]
+Emit = Literal["llvm", "ptx", "cuda", "submission", "host-nests", "explanation"]
 Draws = Literal["direct", "official"]
 TapeOrder = Literal["labels_second", "labels_last"]
 
@@ -231,6 +232,33 @@ class Entry:
         outcome, best = self._native.tune(options)
         return Tuned(outcome, entry=Entry(best, fixed))
 
+    def optimise(
+        self,
+        *,
+        seconds: float | None = None,
+        steps: int | None = None,
+        chains: int | None = None,
+        seed: int = 0,
+        model: Model | None = None,
+        output: Path | None = None,
+    ) -> Optimised:
+        """Searches for a cheaper trace with the same outputs. With `steps` in place of `seconds`, it repeats exactly.
+
+        On Ctrl-C, `output` still gets the best trace so far.
+        """
+        with tempfile.TemporaryDirectory() as folder:
+            options = {
+                "seconds": seconds,
+                "steps": steps,
+                "chains": chains,
+                "seed": seed,
+                "model": model,
+                "output": output or os.path.join(folder, "optimised.ir"),
+                "is_scratch": output is None,
+            }
+            outcome, trace = self._native.optimise(options)
+        return Optimised(outcome, entry=Entry(trace, ()))
+
     def trace(self, output: Path | None = None, *, verbatim: bool = False) -> Export:
         """The program as a trace. With a file to write, the result's `text` is empty, and the trace may be long."""
         outcome = self._native.trace(verbatim, output)
@@ -242,7 +270,7 @@ class Entry:
             file = pathlib.Path(output or os.path.join(folder, "loops.json"))
             return Export(self._native.loops(file), text=file.read_text(encoding="utf-8"))
 
-    def lower(self, emit: Literal["llvm", "ptx", "host-nests", "gpu-nests", "explanation"] = "llvm") -> Export:
-        """The code that it compiles to. `explanation` says how its loops map to a GPU."""
-        outcome = self._native.lower(emit)
-        return Export(outcome, text=outcome.text())
+    def lower(self, emit: Emit = "llvm", output: Path | None = None) -> Export:
+        """The code that it compiles to, as the result's `text` or in a file. `explanation` is `--explain`."""
+        outcome = self._native.lower(emit, output)
+        return Export(outcome, text=outcome.text() if output is None else "")

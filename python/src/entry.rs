@@ -6,7 +6,7 @@ use crate::options::{self, Assignments, DataOptions, DrawOptions, LoadOptions, o
 use crate::outcome::{Outcome, Result};
 use crate::running::{self, Ran, RunOptions};
 use crate::scoring::{self, Priced, ScoreOptions};
-use crate::searching::{self, TuneOptions};
+use crate::searching::{self, OptimiseOptions, TuneOptions};
 use crate::values::to_python;
 use pyo3::prelude::*;
 use rung::judge::Snapshot;
@@ -26,8 +26,9 @@ use std::sync::Arc;
 const LOWERINGS: &[(&str, Lowering)] = &[
     ("llvm", Lowering::Llvm),
     ("ptx", Lowering::Ptx),
+    ("cuda", Lowering::Cuda),
+    ("submission", Lowering::Submission),
     ("host-nests", Lowering::HostNests),
-    ("gpu-nests", Lowering::GpuNests),
     ("explanation", Lowering::Explanation),
 ];
 
@@ -174,6 +175,11 @@ impl Entry {
         Ok((outcome, Entry(Arc::new(tuned))))
     }
 
+    fn optimise(&self, py: Python<'_>, given: OptimiseOptions) -> Result<(Outcome, Entry)> {
+        let (outcome, trace) = searching::optimise(py, self.0.clone(), given)?;
+        Ok((outcome, Entry(Arc::new(trace))))
+    }
+
     fn trace(&self, py: Python<'_>, verbatim: bool, output: Option<PathBuf>) -> Result<Outcome> {
         let entry = self.0.clone();
         interruptible(py, move |progress| {
@@ -188,10 +194,14 @@ impl Entry {
         interruptible(py, move |_| LoopsReport::make(&entry, Destination::File(&output))).map(Outcome::of)
     }
 
-    fn lower(&self, py: Python<'_>, emit: &str) -> Result<Outcome> {
+    fn lower(&self, py: Python<'_>, emit: &str, output: Option<PathBuf>) -> Result<Outcome> {
         let entry = self.0.clone();
         let lowering = one_of("emit", emit, LOWERINGS)?;
-        parallel(py, move |_| LowerReport::make(&entry, lowering)).map(Outcome::of)
+        parallel(py, move |_| match &output {
+            Some(path) => LowerReport::write(&entry, lowering, path),
+            None => LowerReport::make(&entry, lowering),
+        })
+        .map(Outcome::of)
     }
 }
 

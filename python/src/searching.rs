@@ -6,9 +6,13 @@ use crate::outcome::{Outcome, Result};
 use pyo3::prelude::*;
 use rung::internal::limits;
 use rung::judge::Snapshot;
+use rung::optimise::{Budget, Options};
+use rung::report::optimise::OptimiseReport;
 use rung::report::tune::{TuneReport, TuneRequest};
 use rung::{Cause, Entry, Terms};
+use std::num::NonZeroU16;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// What is left out is the library's default.
@@ -27,6 +31,19 @@ pub struct TuneOptions {
     model: Option<String>,
     output: Option<PathBuf>,
     data: DataOptions,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct OptimiseOptions {
+    seconds: Option<f64>,
+    steps: Option<u64>,
+    chains: Option<NonZeroU16>,
+    seed: u64,
+    model: Option<String>,
+    output: PathBuf,
+    /// Whether the file only carries the trace into the result.
+    is_scratch: bool,
 }
 
 pub fn tune(py: Python<'_>, entry: &Entry, given: TuneOptions) -> Result<(Outcome, Entry)> {
@@ -55,6 +72,26 @@ pub fn tune(py: Python<'_>, entry: &Entry, given: TuneOptions) -> Result<(Outcom
         let terms = best.fold(terms, |terms, (name, value)| terms.with(name, value));
         let tuned = snapshot.with_text(report.schedule.clone()).draft(terms)?.load()?;
         Ok((Outcome::of(report), tuned))
+    })
+}
+
+pub fn optimise(py: Python<'_>, entry: Arc<Entry>, given: OptimiseOptions) -> Result<(Outcome, Entry)> {
+    let most = limits::OPTIMISING_STEPS;
+    let budget = match (given.seconds, given.steps) {
+        (None, None) => Options::default().budget,
+        (Some(seconds), None) => Budget::Time(duration(seconds)?),
+        (None, Some(steps)) if steps <= most => Budget::Steps(steps),
+        _ => return Err(Cause::Usage.error(format!("give either `seconds`, or up to {most} `steps`")).into()),
+    };
+    let chains = given.chains.map(|chains| usize::from(chains.get()));
+    let options = Options { model: options::named(given.model)?, budget, seed: given.seed, chains };
+    parallel(py, move |progress| {
+        let mut report = OptimiseReport::make(&entry, &options, &given.output, progress)?;
+        if given.is_scratch {
+            report.file = "<entry>".to_owned();
+        }
+        let terms = Terms { task: entry.task(), word: entry.subject.word(), ..Terms::default() };
+        Ok((Outcome::of(report), Entry::open(&given.output, terms)?))
     })
 }
 

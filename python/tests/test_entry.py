@@ -39,6 +39,8 @@ def with_counts_as_ints(value: Any, key: str = "") -> Any:
         (lambda entry: entry.dmd(), "dmd"),
         (lambda entry: entry.trace(), "expand"),
         (lambda entry: entry.lower("ptx"), "lower --emit ptx"),
+        (lambda entry: entry.lower("cuda"), "lower --emit cuda"),
+        (lambda entry: entry.lower("submission"), "lower --emit submission"),
     ],
 )
 def test_a_result_has_the_keys_and_the_text_of_its_command(
@@ -110,6 +112,14 @@ def test_tuning_keeps_the_parameters_that_were_set_and_gives_the_best_entry() ->
     assert tuned.entry.score().energy == tuned.energy
     assert tuned.entry.parameters["cols"] == 2
     assert tuned.entry.judge()
+
+
+def test_an_optimised_trace_is_that_of_the_command(tmp_path: pathlib.Path) -> None:
+    optimised = rung.load(NAIVE, n=3).optimise(steps=500, seed=1)
+    command("optimise", NAIVE, "-p", "n=3", "--steps", 500, "--seed", 1, "-o", tmp_path / "product.ir")
+    assert optimised.entry.text == (tmp_path / "product.ir").read_text()
+    verdict = optimised.entry.judge()
+    assert verdict and verdict.energy == optimised.energy < optimised.energy_at_start
 
 
 def test_a_tuned_entry_needs_no_file(tmp_path: pathlib.Path) -> None:

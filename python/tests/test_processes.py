@@ -25,6 +25,7 @@ ENDLESS = "word i32; param n = 2 ** 36; mem x = 1; for i in 0..n { x += x * x };
         lambda: rung.parse(ENDLESS).run(backend="interp"),
         lambda: rung.parse(ENDLESS).run(backend="cpu"),
         lambda: rung.parse(ENDLESS, n=2**34).dmd(),
+        lambda: rung.load(NAIVE, n=4).optimise(seconds=3600),
         lambda: rung.load(NAIVE, n=2048).judge(backend="interp"),
         lambda: rung.load(SCHEDULES / "matmul/multilevel.rung", n=8192).tune(budget=10**7, seconds=3600),
     ],
