@@ -2,7 +2,6 @@
 
 use crate::table;
 use crate::timing::{figure, median, milliseconds};
-use rung::report::score::{ScoreReport, ScoreRequest};
 use rung::{Entry, Terms};
 use std::process::{Command, Stdio};
 
@@ -21,7 +20,7 @@ pub fn section() -> String {
     std::fs::write("sum.rung", SUM).unwrap();
 
     let rate = |seconds: f64| figure(f64::from(ROWS) / seconds);
-    let scoring = [("`entry.with_parameters(rows=…).score()`", false), ("`rung.load(…).score()`", true)];
+    let scoring = [("`entry.with_parameters(rows=…).score().energy`", false), ("`rung.load(…).score().energy`", true)];
     let scoring = scoring.map(|(name, reloads)| {
         let job = if reloads { "load" } else { "score" };
         vec![name.to_owned(), rate(scores(reloads)), rate(in_python(&[job, PANEL, &ROWS.to_string()]))]
@@ -33,7 +32,7 @@ pub fn section() -> String {
     });
     format!(
         "\
-Each score of `{PANEL}`, at n = 8192, has another `rows` from 1 to {ROWS}. It includes the static checks and the floor.
+Each score of `{PANEL}`, at n = 8192, has another `rows` from 1 to {ROWS}. It includes the static checks, and not the floor.
 
 {}
 A run takes two arrays of `int32` and gives one, on the default back end. `sum.rung` only adds them, so its time is
@@ -52,7 +51,7 @@ fn scores(reloads: bool) -> f64 {
         for rows in 1..=ROWS {
             let entry =
                 if reloads { Entry::open(PANEL, terms(rows)) } else { first.draft().load_at(&terms(rows).settings) };
-            ScoreReport::make(&entry.unwrap(), &ScoreRequest::default()).unwrap();
+            std::hint::black_box(entry.unwrap().score().unwrap().energy());
         }
     })
 }

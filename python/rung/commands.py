@@ -7,7 +7,19 @@ from collections.abc import Iterable
 from _rung import native
 
 from .entry import Backend, Draws, Model, TapeOrder
-from .options import Path, Ranges, Seeds, Value, assignments, data_options, paths, ranges_text, seeds_text, task_text
+from .options import (
+    Path,
+    Ranges,
+    Seeds,
+    Value,
+    assignments,
+    data_options,
+    needs,
+    paths,
+    ranges_text,
+    seeds_text,
+    task_text,
+)
 from .results import Arrays, Board, Picture, Result, Sweep
 
 
@@ -68,6 +80,7 @@ def board(
     download: bool = False,
 ) -> Board:
     """Merges results logs, and ranks their entries. `verify` judges them again."""
+    needs("seeds", seeds, "verify", verify)
     options = {
         "logs": paths(logs),
         "task": task_text(task),

@@ -18,6 +18,7 @@ from .options import (
     assignments,
     data_options,
     input_arrays,
+    needs,
     ranges_text,
     seeds_text,
     task_text,
@@ -108,6 +109,7 @@ class Entry:
         gap: bool = False,
     ) -> Score:
         """The exact energy, in closed form. `by` splits it into `parts`, of which `top` keeps the dearest."""
+        needs("top", top, "by", by)
         if by is None and not gap:
             priced = self._native.price(model)
             return Score(priced, energy=priced.energy())
@@ -165,6 +167,7 @@ class Entry:
         download: bool = False,
     ) -> Verdict:
         """Whether it solves its task, and at what cost. `report` names a folder for the submission."""
+        needs("secrets", secrets, "suite", suite)
         options = {
             "band": band,
             "seeds": seeds_text(seeds),

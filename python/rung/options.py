@@ -51,6 +51,12 @@ def ranges_text(ranges: Ranges) -> list[str]:
     return [ranges] if isinstance(ranges, str) else list(ranges)
 
 
+def needs(option: str, value: object, other: str, other_value: object) -> None:
+    """Refuses an option that would do nothing."""
+    if value is not None and not other_value:
+        raise ValueError(f"`{option}` needs `{other}`")
+
+
 def task_text(task: Path | None) -> str | None:
     return None if task is None else os.fspath(task)
 

@@ -51,7 +51,7 @@ class Contest:
     def of(cls, task: Path, sizes: Mapping[str, int] | None, band: str | None, free_tape: bool) -> Self:
         # Judging an empty program refuses an unknown task or band, and gives their usual spellings.
         verdict = parse("mem x = 0", task=task).judge(band=band)
-        given = os.path.abspath(task) if os.path.isfile(task) else verdict.task
+        given = os.path.abspath(verdict.task_file) if "task_file" in verdict else verdict.task
         sizes = {**DEFAULT_SIZES.get(verdict.task, {}), **(sizes or {})}
         return cls(given, verdict.task, sizes or None, band and verdict.band, verdict.model, free_tape)
 
