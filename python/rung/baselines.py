@@ -48,12 +48,14 @@ class Player:
 
     def play(self, start: Entry, changes: dict[str, float]) -> bool:
         """Whether it has taken a step."""
+        if self.is_over:
+            return False
         try:
             entry = start.with_parameters(**{**self.settings(start), **changes})
             text = entry.standalone()
         except Error:
             return False
-        if self.is_over or text in self.tried:
+        if text in self.tried:
             return False
         self.tried.add(text)
         _, reward, terminated, truncated, _ = self.env.step(text)
@@ -91,26 +93,36 @@ def greedy_search(env: gymnasium.Env[Any, str], *, seed: int = 0) -> Episode:
     player = Player(env, seed)
     for start in player.starts:
         player.play(start, {})
-    centre = None
-    while player.best is not None and player.best is not centre:
-        centre = player.best
-        moves = [{name: near} for name, value in player.settings(centre).items() for near in neighbours(value)]
-        player.random.shuffle(moves)
-        for move in moves:
-            player.play(centre, move)
-            if player.is_over or player.best is not centre:
-                break
+    for start in player.starts:
+        if player.best is None:
+            improve(player, start)
+    while player.best is not None and improve(player, player.best):
+        pass
     return player.episode()
 
 
+def improve(player: Player, centre: Entry) -> bool:
+    """Changes one parameter at a time, until a step earns a reward. Gives whether one has."""
+    before = player.best
+    moves = [{name: near} for name, value in player.settings(centre).items() for near in neighbours(value)]
+    player.random.shuffle(moves)
+    for move in moves:
+        if player.is_over or player.best is not before:
+            break
+        player.play(centre, move)
+    return player.best is not before
+
+
 def neighbours(value: float) -> list[float]:
+    if isinstance(value, int) and value == 0:
+        return [1, 8, 64, 512]
     if isinstance(value, int):
         return sorted({value // 2, value * 3 // 4, value - 1, value + 1, value * 2} - {value})
     return [value * factor for factor in (0.5, 0.8, 1.25, 2)]
 
 
 def shipped_entries(contest: Contest) -> list[Entry]:
-    """Those for the contest's task that are valid at its sizes."""
+    """The schedules for the contest's task that are valid at its sizes."""
     entries = []
     with tempfile.TemporaryDirectory() as folder:
         copy_schedules(folder)
@@ -118,7 +130,8 @@ def shipped_entries(contest: Contest) -> list[Entry]:
             try:
                 entry = load(file)
                 sizes = {name: size for name, size in (contest.sizes or {}).items() if name in entry.parameters}
-                if entry.task == contest.name:
+                # A trace has no parameters.
+                if entry.task == contest.name and entry.parameters:
                     entries.append(entry.with_parameters(**sizes))
             except Error:
                 continue

@@ -1,6 +1,7 @@
 import json
 import os
 import pathlib
+import shutil
 import subprocess
 import sys
 from typing import Any
@@ -31,3 +32,13 @@ def mnist(monkeypatch: pytest.MonkeyPatch) -> None:
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"there is no folder {folder}")
     monkeypatch.setenv("RUNG_DATA", str(folder))
+
+
+@pytest.fixture
+def parity(tmp_path: pathlib.Path) -> pathlib.Path:
+    """A manifest that meets its band, in a folder of its own, for a schedule that has an import."""
+    for name in ("parity.rung", "gf2.rung"):
+        shutil.copy(SCHEDULES / "sparse" / name, tmp_path)
+    manifest = tmp_path / "entry.yaml"
+    manifest.write_text("schedule: parity.rung\nparameters: {n: 32, k: 5, m: 18, exchanges: 45}\nband: 20%")
+    return manifest

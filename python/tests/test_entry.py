@@ -66,8 +66,8 @@ def test_parameters_may_be_numbers_lists_arrays_or_expressions() -> None:
     assert changed.parameters == {**entry.parameters, "d": 4, "task": 5}
 
 
-def test_a_manifest_keeps_its_terms_under_new_parameters() -> None:
-    entry = rung.load(SCHEDULES / "sparse/live-20.yaml").with_parameters(exchanges=0)
+def test_a_manifest_keeps_its_terms_under_new_parameters(parity: pathlib.Path) -> None:
+    entry = rung.load(parity).with_parameters(exchanges=0)
     verdict = entry.judge(seeds=range(20))
     assert verdict.parameters == {"n": "32", "k": "5", "m": "18", "exchanges": "0"}
     assert verdict.band == "20%"

@@ -93,11 +93,11 @@ def test_a_hostile_schedule_costs_only_its_step(action: str, limits: dict[str, i
         assert env.step("mem x[")[0]["steps_left"] == 18
 
 
-def test_a_band_must_be_met() -> None:
-    parity = rung.load(SCHEDULES / "sparse/live-20.yaml")
+def test_a_band_must_be_met(parity: pathlib.Path) -> None:
+    schedule = rung.load(parity).standalone()
     for band, passed in [("20%", 1), ("40%", 0)]:
         with started(task="sparse_parity", band=band) as env:
-            assert env.step(parity.standalone())[0]["passed"] == passed
+            assert env.step(schedule)[0]["passed"] == passed
 
 
 def test_a_task_may_be_a_file() -> None:

@@ -27,7 +27,7 @@ ENDLESS = "word i32; param n = 2 ** 36; mem x = 1; for i in 0..n { x += x * x };
         lambda: rung.parse(ENDLESS, n=2**34).dmd(),
         lambda: rung.load(NAIVE, n=4).optimise(seconds=3600),
         lambda: rung.load(NAIVE, n=2048).judge(backend="interp"),
-        lambda: rung.load(SCHEDULES / "matmul/multilevel.rung", n=8192).tune(budget=10**7, seconds=3600),
+        lambda: rung.load(PANEL, n=8192).tune(budget=10**7, seconds=3600),
     ],
 )
 def test_a_long_call_lets_other_threads_run_and_stops_on_ctrl_c(call: Callable[[], object]) -> None:
@@ -48,12 +48,11 @@ def test_ctrl_c_ends_the_command(tmp_path: pathlib.Path) -> None:
         assert run.wait() == -signal.SIGINT
 
 
-def test_an_entry_pickles_with_its_imports_and_its_terms(tmp_path: pathlib.Path) -> None:
-    folder = shutil.copytree(SCHEDULES / "sparse", tmp_path / "sparse")
-    entry = rung.load(folder / "live-20.yaml", exchanges=50)
+def test_an_entry_pickles_with_its_imports_and_its_terms(parity: pathlib.Path) -> None:
+    entry = rung.load(parity, exchanges=50)
     pickled = pickle.dumps(entry)
     verdict = entry.judge(seeds=range(16))
-    shutil.rmtree(folder)
+    shutil.rmtree(parity.parent)
     assert pickle.loads(pickled).judge(seeds=range(16)) == verdict
 
 
