@@ -3,31 +3,31 @@
 import statistics
 import sys
 import timeit
+from collections.abc import Callable
 
 import numpy as np
 
 import rung
 
-job, file, number = sys.argv[1], sys.argv[2], int(sys.argv[3])
-if job == "run":
-    entry = rung.load(file, n=number)
-    a, b = np.ones((2, number, number), np.int32)
-else:
-    entry = rung.load(file, n=8192, cols=128)
+
+def running(file: str, n: int) -> Callable[[], object]:
+    entry = rung.load(file, n=n)
+    a, b = np.ones((2, n, n), np.int32)
+    return lambda: entry.run(A=a, B=b)
 
 
-def run() -> object:
-    return entry.run(A=a, B=b)
+def scoring(job: str, file: str, count: int) -> Callable[[], object]:
+    entry = rung.load(file, n=8192, cols=128, rows=256)
+    entries: dict[str, Callable[[int], rung.Entry]] = {
+        "score": lambda _: entry,
+        "set": lambda _: entry.with_parameters(rows=256),
+        "vary": lambda rows: entry.with_parameters(rows=rows),
+        "load": lambda rows: rung.load(file, n=8192, cols=128, rows=rows),
+    }
+    return lambda: [entries[job](rows).score().energy for rows in range(1, count + 1)]
 
 
-def score() -> object:
-    return [entry.with_parameters(rows=rows).score().energy for rows in range(1, number + 1)]
-
-
-def load() -> object:
-    return [rung.load(file, n=8192, cols=128, rows=rows).score().energy for rows in range(1, number + 1)]
-
-
-work = {"run": run, "score": score, "load": load}[job]
+job, file, number = sys.argv[1:]
+work = running(file, int(number)) if job == "run" else scoring(job, file, int(number))
 work()
 print(statistics.median(timeit.repeat(work, number=1, repeat=5)))

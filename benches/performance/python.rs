@@ -9,6 +9,13 @@ const PANEL: &str = "examples/panel.rung";
 const SUM: &str = "word i32; param n = 1; mem A[n, n]; mem B[n, n]; input A, B; A += B; output A";
 /// The settings of `rows` that one timing goes through.
 const ROWS: u32 = 256;
+/// Each job of python.py, and what it calls.
+const SCORING: [(&str, &str); 4] = [
+    ("score", "entry.score().energy"),
+    ("set", "entry.with_parameters(rows=256).score().energy"),
+    ("vary", "entry.with_parameters(rows=rows).score().energy"),
+    ("load", "rung.load(file, …, rows=rows).score().energy"),
+];
 
 pub fn section() -> String {
     let Some(python) = std::env::var_os("RUNG_PYTHON") else { return "Not run: `RUNG_PYTHON` is not set.\n".into() };
@@ -20,10 +27,8 @@ pub fn section() -> String {
     std::fs::write("sum.rung", SUM).unwrap();
 
     let rate = |seconds: f64| figure(f64::from(ROWS) / seconds);
-    let scoring = [("`entry.with_parameters(rows=…).score().energy`", false), ("`rung.load(…).score().energy`", true)];
-    let scoring = scoring.map(|(name, reloads)| {
-        let job = if reloads { "load" } else { "score" };
-        vec![name.to_owned(), rate(scores(reloads)), rate(in_python(&[job, PANEL, &ROWS.to_string()]))]
+    let scoring = SCORING.map(|(job, call)| {
+        vec![format!("`{call}`"), rate(scores(job)), rate(in_python(&[job, PANEL, &ROWS.to_string()]))]
     });
     let running = [(PANEL, 1024), (PANEL, 2048), ("sum.rung", 4096)].map(|(file, n)| {
         let own = run(file, n);
@@ -32,7 +37,8 @@ pub fn section() -> String {
     });
     format!(
         "\
-Each score of `{PANEL}`, at n = 8192, has another `rows` from 1 to {ROWS}. It includes the static checks, and not the floor.
+The scores are of `{PANEL}` at n = 8192 and 128 columns. `rows` goes from 1 to {ROWS}, so most of its values leave a
+ragged edge. New parameters are checked again, and the floor is not asked for.
 
 {}
 A run takes two arrays of `int32` and gives one, on the default back end. `sum.rung` only adds them, so its time is
@@ -44,16 +50,16 @@ that of moving the words.
     )
 }
 
-fn scores(reloads: bool) -> f64 {
+fn scores(job: &str) -> f64 {
     let terms = |rows: u32| Terms::default().with("n", 8192).with("cols", 128).with("rows", rows);
-    let first = Entry::open(PANEL, terms(1)).unwrap();
-    median(|| {
-        for rows in 1..=ROWS {
-            let entry =
-                if reloads { Entry::open(PANEL, terms(rows)) } else { first.draft().load_at(&terms(rows).settings) };
-            std::hint::black_box(entry.unwrap().score().unwrap().energy());
-        }
-    })
+    let entry = Entry::open(PANEL, terms(256)).unwrap();
+    let score = |rows| match job {
+        "score" => entry.score(),
+        "set" => entry.draft().load_at(&terms(256).settings)?.score(),
+        "vary" => entry.draft().load_at(&terms(rows).settings)?.score(),
+        _ => Entry::open(PANEL, terms(rows))?.score(),
+    };
+    median(|| (1..=ROWS).map(|rows| score(rows).unwrap().energy()).collect::<Vec<_>>())
 }
 
 fn run(file: &str, n: usize) -> f64 {
