@@ -108,7 +108,7 @@ impl Entry {
         if entry.source().schedule().is_none() {
             return Ok(self.text().to_owned());
         }
-        match py.detach(|| rung::tune::standalone(entry, self.text().to_owned(), &entry.score()?))? {
+        match py.detach(|| rung::tune::standalone(entry, entry.source(), &entry.score()?))? {
             (text, true) => Ok(text),
             (_, false) => {
                 Err(Cause::Unsupported.error("names in the imports clash, so they cannot share a file").into())

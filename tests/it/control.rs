@@ -17,9 +17,7 @@ fn assert_falls_in_the_control((status, verdict): &(i32, Value)) {
 
 fn with_small_learner() -> Folder {
     let folder = Folder::new();
-    for name in ["small.rung", "tape.rung"].iter() {
-        folder.copy(&format!("schedules/mnist/{name}"));
-    }
+    folder.copy("schedules/mnist/small.rung");
     folder
 }
 

@@ -178,7 +178,7 @@ fn the_count_of_cells_is_exact_on_random_schedules() {
 #[test]
 fn a_missing_floor_has_a_reason() {
     let reasons = [
-        ("schedules/examples/naive.rung --model grid", "only for dally"),
+        ("schedules/examples/naive.rung --model tape", "only for dally"),
         ("schedules/sparse/parity.rung", "a learner"),
         ("schedules/examples/blur.rung", "no resident input"),
     ];

@@ -84,7 +84,7 @@ fn a_folder_stands_alone_and_its_row_has_the_cost_of_its_export() {
 fn a_learners_row_has_bare_figures_and_labels_the_one_that_needs_skip() {
     let Some(_) = shared("mnist") else { return };
     let folder = Folder::new();
-    for name in ["small.rung", "small.yaml", "tape.rung"].iter() {
+    for name in ["small.rung", "small.yaml"] {
         folder.copy(&format!("schedules/mnist/{name}"));
     }
     folder.json("judge small.yaml --report out");

@@ -4,14 +4,15 @@ use crate::cost::score::{Score, score};
 use crate::formats::source::Source;
 use crate::judge::Entry;
 use crate::support::imports::{self, Imports};
-use rung_lang::{Result, Schedule, Settings};
+use rung_lang::{Cause, Result, Schedule, Settings};
 
 /// `pinned` is the entry's schedule with its pins, and `best` its score at the entry's settings.
 ///
 /// Gives its text with the settings as its defaults, with its task, and with the user's imports copied in. If names in
 /// those clash they stay imports, and this says so with `false`.
 pub fn standalone(entry: &Entry, pinned: &Source, best: &Score) -> Result<(String, bool)> {
-    let schedule = pinned.schedule().expect("it was parsed as one");
+    let schedule =
+        pinned.schedule().ok_or_else(|| Cause::Usage.error("only a .rung schedule has settings to write"))?;
     let is_set = |name: &str| entry.settings().values.iter().any(|(set, _)| set == name);
     let parameters = entry.subject.parameters().iter().filter(|parameter| is_set(&parameter.name));
     let values: Vec<_> =

@@ -214,7 +214,8 @@ fn the_explanation_names_the_dependence_that_keeps_a_loop_serial() {
     assert_eq!((&at(6)["dependence"], &at(6)["role"]), (&"A".into(), &"inside".into()));
 }
 
-/// Every schedule that has a manifest or is an example, at its own size.
+/// Every program that has a manifest or is an example, at its own size. NVIDIA's tools take minutes over long code, so
+/// without `RUNG_LARGEST` the long traces are left out, and the multilevel product has few levels.
 pub fn shipped_programs() -> Vec<(String, Subject)> {
     let files = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().map(|file| file.unwrap().path());
     let is_entry = |path: &PathBuf| {
@@ -222,8 +223,17 @@ pub fn shipped_programs() -> Vec<(String, Subject)> {
         (name.ends_with(".yaml") && !name.ends_with(".task.yaml")) || path.parent().unwrap().ends_with("examples")
     };
     let paths = files(common::repository("schedules")).flat_map(files).filter(is_entry);
-    let open = |path: PathBuf| Entry::open(&path, Default::default()).unwrap().into_subject();
-    paths.map(|path| (path.display().to_string(), open(path))).collect()
+    let is_full = std::env::var_os("RUNG_LARGEST").is_some();
+    let open = |path: PathBuf| {
+        let is_shrunk = !is_full && path.ends_with("multilevel.yaml");
+        let terms = if is_shrunk { rung::Terms::default().with("n", 16) } else { Default::default() };
+        Entry::open(&path, terms).unwrap().into_subject()
+    };
+    let is_long_trace = |subject: &Subject| {
+        matches!(subject, Subject::Trace(_)) && rung::counts(subject).unwrap().instructions() > 1_000.into()
+    };
+    let programs = paths.map(|path| (path.display().to_string(), open(path)));
+    programs.filter(|(_, subject)| is_full || !is_long_trace(subject)).collect()
 }
 
 /// Those, and the examples again at a large size.
