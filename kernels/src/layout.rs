@@ -4,7 +4,7 @@ use crate::ir::*;
 use rustc_hash::FxHashSet;
 
 /// Words in a cache line. The first line of the arena holds the `Status` words.
-const LINE: i64 = 16;
+pub const LINE: i64 = 16;
 /// Words that a thread of a GPU can load at once.
 pub const VECTOR: i64 = 4;
 /// On the host, lanes up to this many cells apart are moved as whole vectors and shuffled, which is
@@ -21,6 +21,7 @@ impl Layout {
     /// Places the arrays that a routine names.
     pub fn place(&mut self, unit: &Unit, body: &[Stmt]) {
         self.offsets.resize(unit.arrays.len(), None);
+        self.words = self.words.max(unit.fixed_words);
         let mut shared = 0;
         for id in arrays(unit, body) {
             let array = unit.array(id);
@@ -29,7 +30,10 @@ impl Layout {
                 continue;
             }
             match array.space {
-                Space::Global => *offset = Some(LINE + take(&mut self.words, array.words, LINE)),
+                Space::Global => {
+                    let start = array.start.unwrap_or_else(|| take(&mut self.words, array.words, LINE));
+                    *offset = Some(LINE + start);
+                }
                 Space::Shared => *offset = Some(take(&mut shared, array.words, VECTOR)),
                 Space::Private => {}
             }
@@ -52,6 +56,14 @@ impl Layout {
             let contents = array.contents.as_deref()?;
             Some(((*offset)? as usize, contents))
         })
+    }
+}
+
+/// Gives an array its place before any routine is placed, if there is room.
+pub fn fix(unit: &mut Unit, id: ArrayId) {
+    let words = unit.array(id).words;
+    if unit.fixed_words + words + LINE < WINDOW_WORDS {
+        unit.array_mut(id).start = Some(take(&mut unit.fixed_words, words, LINE));
     }
 }
 

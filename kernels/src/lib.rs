@@ -30,6 +30,7 @@ mod layout;
 mod lower;
 mod plan;
 mod routine;
+mod summary;
 #[cfg(test)]
 mod testing;
 mod threads;

@@ -16,6 +16,15 @@ pub struct Routine<'a> {
     pub body: &'a [Stmt],
     /// Whether it runs long enough to repay optimising.
     pub hot: bool,
+    pub lookahead: Option<&'a Lookahead>,
+}
+
+/// Cache lines of the input that each iteration of one loop asks for. They may lie past its end.
+pub struct Lookahead {
+    /// The counter of that loop.
+    pub during: Var,
+    pub first: Form,
+    pub lines: i64,
 }
 
 /// On the host, a kernel's fourth argument points to `HEADER` words and then the values of its
@@ -34,7 +43,7 @@ pub enum Entry {
 impl Routine<'_> {
     pub fn of_function(unit: &Unit, id: usize, hot: bool) -> Routine<'_> {
         let Function { parameters, body, .. } = &unit.functions[id];
-        Routine { entry: Entry::Function(id), parameters, body, hot }
+        Routine { entry: Entry::Function(id), parameters, body, hot, lookahead: None }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::analysis::dependence;
 use crate::ir::*;
+use crate::lower::Purpose;
 use crate::transform::Policy;
 use rung_lang::{Checked, NoImports, Op, Schedule, Settings};
 use rustc_hash::FxHashMap;
@@ -23,7 +24,11 @@ pub struct Case {
 
 impl Case {
     pub fn new(text: &str) -> Case {
-        let (unit, top) = crate::lower::lower(&program(text)).unwrap();
+        Case::lowered(text, Purpose::AsWritten)
+    }
+
+    pub fn lowered(text: &str, purpose: Purpose) -> Case {
+        let (unit, top) = crate::lower::lower(&program(text), purpose).unwrap();
         Case { unit, top }
     }
 
@@ -97,7 +102,7 @@ impl Case {
     }
 
     /// On a fixed input. It panics at a cell that is outside its array, or is read unwritten.
-    fn output(&self) -> Vec<u32> {
+    pub fn output(&self) -> Vec<u32> {
         let unit = &self.unit;
         let values = vec![0; unit.vars.count()];
         let mut machine = Machine { unit, values, arrays: FxHashMap::default() };
@@ -117,7 +122,8 @@ fn uses_tape(stmt: &Stmt) -> bool {
     }
 }
 
-/// Runs statements in order, one at a time.
+/// Runs statements in order, one at a time. Its arithmetic obeys no law, so that any change in the
+/// order of operands or the brackets of a sum shows.
 struct Machine<'a> {
     unit: &'a Unit,
     values: Vec<i64>,
@@ -171,9 +177,9 @@ impl Machine<'_> {
                 let a = self.value(&operands[0]);
                 let b = self.value(&operands[1]);
                 match op {
-                    Op::Add => a.wrapping_add(b),
-                    Op::Sub => a.wrapping_sub(b),
-                    _ => a.wrapping_mul(b),
+                    Op::Add => a.rotate_left(1).wrapping_add(b),
+                    Op::Sub => a.rotate_left(2).wrapping_sub(b),
+                    _ => a.wrapping_mul(b | 1).wrapping_add(b.rotate_left(3)),
                 }
             }
             _ => panic!("no test computes {expr:?}"),

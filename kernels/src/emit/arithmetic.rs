@@ -43,6 +43,7 @@ impl<'c> Emitter<'_, 'c> {
                 let range = self.unit.vars.bounds(a);
                 self.index_quotient(index(a)?, range, *divisor)
             }
+            Definition::Product(steps, stride) => code.binary(Mul, index(steps)?, index(stride)?),
             Definition::Map(map, argument, mask, size) => {
                 let within = |value| code.binary(And, value, code.int(64, size - 1));
                 let argument = within(index(argument)?)?;

@@ -75,6 +75,9 @@ impl<'c> Emitter<'_, 'c> {
 
     fn repeat(&mut self, repeat: &Loop) -> Built<()> {
         let code = self.code;
+        if self.vector.as_ref().is_some_and(|vector| self.unit.vars.follows(&repeat.trips, vector.counter)) {
+            return self.ragged(repeat);
+        }
         let trips = self.index(&repeat.trips, true)?;
         let surely_runs = self.unit.vars.lower(&repeat.trips) > 0;
         let run = |this: &mut Self| match (repeat.style, repeat.trips.fixed()) {
@@ -83,7 +86,7 @@ impl<'c> Emitter<'_, 'c> {
                 if count != Some(lanes.into()) {
                     mask = Some(code.compare(IntPredicate::SLT, code.steps(64, lanes, 1), trips)?);
                 }
-                this.vector = Some(Vector { counter: repeat.counter, lanes, mask });
+                this.vector = Some(Vector { counter: repeat.counter, lanes, mask, ragged_depth: 0 });
                 this.iteration(repeat, code.int(64, 0))?;
                 this.vector = None;
                 Ok(())
@@ -102,8 +105,41 @@ impl<'c> Emitter<'_, 'c> {
         self.branch(code.compare(IntPredicate::SGT, trips, code.int(64, 0))?, run, |_| Ok(()))
     }
 
+    /// A loop whose trips differ from lane to lane. It runs as long as any lane does, and the others
+    /// wait under a mask.
+    fn ragged(&mut self, repeat: &Loop) -> Built<()> {
+        let code = self.code;
+        let outside = self.vector.expect("only lanes differ");
+        // The mask is made in every iteration, and narrow lanes make it sooner.
+        let bits = if self.unit.vars.upper(&repeat.trips) <= i32::MAX.into() { 32 } else { 64 };
+        let narrow = |value| code.cast(InstructionOpcode::Trunc, value, code.int_type(bits));
+        let trips = code.function("llvm.smax", [self.index(&repeat.trips, false)?, code.int(64, 0)])?;
+        let trips = code.select(self.mask()?, narrow(trips)?, code.int(bits, 0))?;
+        let longest = code.function("llvm.vector.reduce.smax", [trips])?;
+        let longest = code.cast(InstructionOpcode::ZExt, longest, code.int_type(64))?;
+
+        let masked = |this: &mut Self, count| {
+            let mask = Some(code.compare(IntPredicate::SLT, narrow(count)?, trips)?);
+            this.vector = Some(Vector { mask, ragged_depth: outside.ragged_depth + 1, ..outside });
+            this.iteration(repeat, count)?;
+            this.vector = Some(outside);
+            Ok(())
+        };
+        let runs = code.compare(IntPredicate::SGT, longest, code.int(64, 0))?;
+        self.branch(runs, |this| this.count(code.int(64, 0), longest, masked), |_| Ok(()))
+    }
+
     /// Runs the iterations from `begin` up to `end`, of which there is at least one.
     pub(super) fn counted(&mut self, repeat: &Loop, begin: Value<'c>, end: Value<'c>) -> Built<()> {
+        self.count(begin, end, |this, count| this.iteration(repeat, count))
+    }
+
+    fn count(
+        &mut self,
+        begin: Value<'c>,
+        end: Value<'c>,
+        iteration: impl FnOnce(&mut Self, Value<'c>) -> Built<()>,
+    ) -> Built<()> {
         let code = self.code;
         let builder = &self.code.builder;
         let before = self.current_block();
@@ -111,7 +147,7 @@ impl<'c> Emitter<'_, 'c> {
         builder.build_unconditional_branch(top)?;
         builder.position_at_end(top);
         let counter = builder.build_phi(code.int_type(64), "")?;
-        self.iteration(repeat, counter.as_basic_value())?;
+        iteration(self, counter.as_basic_value())?;
         let one = code.int(64, 1).into_int_value();
         let next = builder.build_int_nsw_add(counter.as_basic_value().into_int_value(), one, "")?;
         counter.add_incoming(&[(&begin, before), (&next, self.current_block())]);
@@ -124,6 +160,9 @@ impl<'c> Emitter<'_, 'c> {
 
     fn iteration(&mut self, repeat: &Loop, count: Value<'c>) -> Built<()> {
         self.values.insert(repeat.counter, count);
+        if let Some(lookahead) = self.lookahead.filter(|lookahead| lookahead.during == repeat.counter) {
+            self.prefetch(lookahead)?;
+        }
         for &array in &repeat.locals {
             if self.unit.array(array).space == Space::Private {
                 self.allocate(array)?;

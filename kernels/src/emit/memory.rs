@@ -4,14 +4,12 @@
 use super::values::{Built, Value, lanes, widened};
 use super::{Emitter, Nans, Private, Target, Vector};
 use crate::ir::*;
-use crate::layout::SPACED;
+use crate::layout::{LINE, SPACED};
+use crate::routine::Lookahead;
 use inkwell::AddressSpace;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{BasicValue, InstructionOpcode, InstructionValue};
 use rung_lang::Word;
-
-/// A private array of at least this many words starts on a cache line.
-const LINE_WORDS: i64 = 16;
 
 /// Where the lanes of one access lie.
 enum Address<'c> {
@@ -45,10 +43,11 @@ impl<'c> Emitter<'_, 'c> {
         let words = self.unit.array(array).words * i64::from(copies);
         let kind = self.code.context.i32_type().array_type(words as u32);
         let address = self.prologue.build_alloca(kind, "")?;
-        if lanes.is_some() || words >= LINE_WORDS {
-            aligned(address.as_instruction().expect("it is an instruction"), 4 * LINE_WORDS as u32);
+        if lanes.is_some() || words >= LINE {
+            aligned(address.as_instruction().expect("it is an instruction"), 4 * LINE as u32);
         }
-        self.private.insert(array, Private { address: address.into(), lanes });
+        let ragged_depth = self.vector.map_or(0, |vector| vector.ragged_depth);
+        self.private.insert(array, Private { address: address.into(), lanes, ragged_depth });
         Ok(())
     }
 
@@ -106,10 +105,9 @@ impl<'c> Emitter<'_, 'c> {
 
     pub(super) fn load(&self, cell: &Cell) -> Built<Value<'c>> {
         let address = match (self.address(cell)?, &self.vector) {
-            // Idle lanes repeat the first, which is always active, so that the gather needs no
-            // branches.
+            // Idle lanes read the array's first cell, so that the gather needs no branches.
             (Address::Scattered(all), Some(Vector { mask: Some(mask), lanes, .. })) => {
-                let first = self.code.shuffle(all, (0..*lanes).map(|_| 0))?;
+                let first = self.code.advance(self.base(cell.array), self.code.steps(64, *lanes, 0));
                 Address::Scattered(self.code.select(*mask, all, first)?)
             }
             (address, _) => address,
@@ -148,15 +146,31 @@ impl<'c> Emitter<'_, 'c> {
         Ok(value)
     }
 
+    pub(super) fn prefetch(&self, lookahead: &Lookahead) -> Built<()> {
+        let code = self.code;
+        let first = code.advance(self.base(INPUT), self.index(&lookahead.first, true)?);
+        // To read, into the second cache, as data.
+        let [purpose, locality, kind] = [0, 2, 1].map(|value| code.int(32, value));
+        for line in 0..lookahead.lines {
+            let address = code.advance(first, code.int(64, line * LINE));
+            code.intrinsic("llvm.prefetch", &[address.get_type()], &[address, purpose, locality, kind])?;
+        }
+        Ok(())
+    }
+
     pub(super) fn store(&self, cell: &Cell, value: Value<'c>) -> Built<()> {
         let vector_lanes = self.vector.as_ref().map(|vector| vector.lanes);
-        let value = self.code.splat(self.as_cell(value)?, vector_lanes)?;
+        let mut value = self.code.splat(self.as_cell(value)?, vector_lanes)?;
         let masked = |name, value: Value<'c>, to: Value<'c>, mask| -> Built<InstructionValue<'c>> {
             let types = [value.get_type(), to.get_type()];
             let call = self.code.intrinsic(name, &types, &[value, to, self.code.int(32, 4), mask]);
             Ok(call?.try_as_basic_value().unwrap_instruction())
         };
-        let store = match self.address(cell)? {
+        let address = self.address(cell)?;
+        if matches!(address, Address::Consecutive { mask: None, .. }) && self.outlives_mask(cell.array) {
+            value = self.code.select(self.mask()?, value, self.load(cell)?)?;
+        }
+        let store = match address {
             Address::Same(to) if lanes(value).is_some() => {
                 // The lanes are independent, so only one of them can be active here.
                 let zero = self.code.int(32, 0).into_int_value();
@@ -181,11 +195,17 @@ impl<'c> Emitter<'_, 'c> {
         Ok(())
     }
 
+    /// Whether a lane that is idle now may read this array later.
+    fn outlives_mask(&self, array: ArrayId) -> bool {
+        let (Some(vector), Some(private)) = (&self.vector, self.private.get(&array)) else { return false };
+        private.ragged_depth < vector.ragged_depth
+    }
+
     fn lane_count(&self) -> u32 {
         self.vector.as_ref().map_or(1, |vector| vector.lanes)
     }
 
-    fn mask(&self) -> Built<Value<'c>> {
+    pub(super) fn mask(&self) -> Built<Value<'c>> {
         self.vector.as_ref().and_then(|vector| vector.mask).map_or_else(|| self.all_lanes(), Ok)
     }
 

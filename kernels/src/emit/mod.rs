@@ -10,7 +10,7 @@ mod values;
 use crate::analysis::work;
 use crate::ir::*;
 use crate::layout::Layout;
-use crate::routine::{Entry, HEADER, Routine};
+use crate::routine::{Entry, HEADER, Lookahead, Routine};
 use inkwell::AddressSpace;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::builder::Builder;
@@ -76,6 +76,7 @@ struct Emitter<'a, 'c> {
     values: FxHashMap<Var, Value<'c>>,
     private: FxHashMap<ArrayId, Private<'c>>,
     vector: Option<Vector<'c>>,
+    lookahead: Option<&'a Lookahead>,
 }
 
 /// The variable that holds a status until the routine ends.
@@ -91,14 +92,19 @@ struct Private<'c> {
     address: Value<'c>,
     /// If it is local to a vector loop.
     lanes: Option<u32>,
+    /// That of the vector loop, where the array is declared.
+    ragged_depth: usize,
 }
 
 /// The vector loop that is being emitted.
+#[derive(Clone, Copy)]
 struct Vector<'c> {
     counter: Var,
     lanes: u32,
     /// The active lanes, unless all are.
     mask: Option<Value<'c>>,
+    /// The loops that have been entered whose trips differ between the lanes.
+    ragged_depth: usize,
 }
 
 pub fn module<'c>(
@@ -151,7 +157,13 @@ fn add_attribute(context: &Context, function: FunctionValue, name: &str) {
 }
 
 impl<'a, 'c> Emitter<'a, 'c> {
-    fn new(code: &'a Code<'c>, unit: &'a Unit, layout: &'a Layout, routine: &Routine, options: Options) -> Built<Self> {
+    fn new(
+        code: &'a Code<'c>,
+        unit: &'a Unit,
+        layout: &'a Layout,
+        routine: &Routine<'a>,
+        options: Options,
+    ) -> Built<Self> {
         let context = code.context;
         let target = options.target;
         let name = routine.entry.name();
@@ -198,6 +210,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
             values: FxHashMap::default(),
             private: FxHashMap::default(),
             vector: None,
+            lookahead: routine.lookahead,
         })
     }
 

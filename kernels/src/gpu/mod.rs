@@ -86,7 +86,7 @@ impl Device {
     /// reach every mapping with small programs.
     pub fn plan_with(program: &Checked, launch: f64) -> Result<Device> {
         threads::install(|| {
-            let (mut unit, top) = lower::lower(program)?;
+            let (mut unit, top) = lower::lower(program, lower::Purpose::AsWritten)?;
             let (mut plan, host_loops) = mapper::map(&mut unit, top, launch);
             let functions = plan::called(&unit, plan.kernels.iter().map(|kernel| &kernel.body[..]));
             let mut layout = Layout::default();
@@ -183,7 +183,7 @@ impl Kernel {
     fn routine(&self, id: usize, hot_runs: f64) -> Routine<'_> {
         let all_work = self.report.work * self.report.launches as f64;
         let hot = all_work > hot_runs * work::size(&self.body) as f64;
-        Routine { entry: self.entry(id), parameters: &self.parameters, body: &self.body, hot }
+        Routine { entry: self.entry(id), parameters: &self.parameters, body: &self.body, hot, lookahead: None }
     }
 
     fn entry(&self, kernel: usize) -> Entry {

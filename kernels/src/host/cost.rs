@@ -80,6 +80,7 @@ pub struct Surveyed<'a> {
     trips: f64,
     pub parallel: bool,
     in_step: bool,
+    branches_alike: bool,
     heavy: bool,
     local_words: i64,
     /// The distinct cells that its own statements touch, and whether each is written.
@@ -101,6 +102,8 @@ struct Outside {
     copies: f64,
     /// No loop further in will be shared among threads.
     threaded: bool,
+    /// A loop's trips differ between the lanes.
+    masked: bool,
 }
 
 struct Search<'a> {
@@ -119,7 +122,7 @@ struct Priced {
 pub fn choose(unit: &Unit, repeat: &Loop, runs: f64, processor: Processor) -> Choice {
     let mut search = Search { unit, processor, depths: Default::default() };
     let nest = search.survey(repeat, &mut Vec::new());
-    let outside = Outside { runs, lanes: None, jam: None, copies: 1.0, threaded: false };
+    let outside = Outside { runs, lanes: None, jam: None, copies: 1.0, threaded: false, masked: false };
     search.best(&nest, outside).choice
 }
 
@@ -133,6 +136,7 @@ impl<'a> Search<'a> {
             trips: work::trips(unit, repeat),
             parallel: dependence::is_parallel(unit, repeat),
             in_step: tile::runs_in_step(unit, repeat),
+            branches_alike: tile::branches_alike(unit, repeat),
             heavy: work::trips(unit, repeat) * work::of(unit, &repeat.body) > HEAVY,
             local_words: work::local_words(unit, repeat),
             cells: Vec::new(),
@@ -173,7 +177,7 @@ impl<'a> Search<'a> {
     fn ways(&self, nest: &Surveyed, outside: Outside) -> Vec<Way> {
         let mut ways = vec![Way::Plain];
         let most = self.unit.vars.upper(&nest.repeat.trips);
-        if !nest.parallel || !nest.in_step || most < 2 {
+        if !nest.parallel || !nest.branches_alike || most < 2 || self.is_ragged(nest, outside) {
             return ways;
         }
         let copies = i64::from(Together::count(outside.lanes) * Together::count(outside.jam));
@@ -189,7 +193,7 @@ impl<'a> Search<'a> {
                 offer(Way::Lanes, self.processor.fill(most.min(lanes)));
             }
         }
-        if outside.jam.is_none() && !nest.inner.is_empty() {
+        if outside.jam.is_none() && nest.in_step && !nest.inner.is_empty() {
             for greatest in JAM_DIVISORS {
                 if let Some(count) = (2..=greatest).rev().find(|&count| nest.is_multiple_of(count)) {
                     offer(Way::Jam, count);
@@ -200,6 +204,23 @@ impl<'a> Search<'a> {
             }
         }
         ways
+    }
+
+    /// Whether the loop's trips differ between the lanes.
+    fn is_ragged(&self, nest: &Surveyed, outside: Outside) -> bool {
+        outside.lanes.is_some_and(|lanes| self.unit.vars.follows(&nest.repeat.trips, lanes.counter))
+    }
+
+    /// The typical trips of the lane that makes most.
+    fn longest_trips(&self, nest: &Surveyed, outside: Outside) -> f64 {
+        let Some(lanes) = outside.lanes else { return nest.trips };
+        let vars = &self.unit.vars;
+        let in_lane = |shift: i64| {
+            let value = |var: Var| vars.typical(&var.into()) + if var == lanes.counter { shift } else { 0 };
+            vars.evaluate_with(&nest.repeat.trips, &value) as f64
+        };
+        let half = i64::from(lanes.count) / 2;
+        nest.trips.max(in_lane(-half)).max(in_lane(half))
     }
 
     fn price(&self, nest: &Surveyed<'a>, outside: Outside, way: Way) -> Priced {
@@ -216,7 +237,8 @@ impl<'a> Search<'a> {
                 count
             }
         };
-        let steps = (nest.trips / f64::from(together)).ceil();
+        inside.masked |= self.is_ragged(nest, outside);
+        let steps = (self.longest_trips(nest, outside) / f64::from(together)).ceil();
         inside.threaded |= (nest.parallel && steps > 1.0) || matches!(way, Way::Lanes(_));
         inside.runs *= steps;
         if together > 1 && !nest.is_multiple_of(together.into()) {
@@ -231,8 +253,8 @@ impl<'a> Search<'a> {
             choice.inner.push(best.choice);
         }
         let Search { unit, processor, ref depths } = *self;
-        let Outside { lanes, jam, .. } = inside;
-        let cost = Iteration { unit, processor, depths, nest, lanes, jam }.cost();
+        let Outside { lanes, jam, masked, .. } = inside;
+        let cost = Iteration { unit, processor, depths, nest, lanes, jam, masked }.cost();
         let mut control = 0.0;
         if steps > 1.0 {
             control = ENTRY_CYCLES * outside.runs + STEP_CYCLES * inside.runs;

@@ -20,6 +20,11 @@ const UNHIDDEN: f64 = 0.5;
 /// The share of the registers that can hold sums.
 const FREE_REGISTERS: f64 = 0.7;
 
+/// Accesses for each register that may straddle two cache lines.
+const UNALIGNED_ACCESSES: f64 = 1.5;
+/// For a store under a mask: to a local array, which is read and blended, and to any other.
+const BLENDED_ACCESSES: f64 = 1.5;
+const MASKED_ACCESSES: f64 = 8.0;
 /// Accesses for each register that spaced lanes span: a move and a shuffle.
 const SPACED_ACCESSES: f64 = 2.0;
 /// Accesses for each scattered lane, in the cache and outside it.
@@ -49,6 +54,8 @@ pub struct Iteration<'a> {
     pub nest: &'a Surveyed<'a>,
     pub lanes: Option<Together>,
     pub jam: Option<Together>,
+    /// Some lanes may be idle.
+    pub masked: bool,
 }
 
 pub struct Cost {
@@ -88,7 +95,10 @@ impl Iteration<'_> {
             let copies = if is_copied { jammed } else { 1.0 };
             let spread = self.spread(cell);
             // LLVM keeps only plain vectors in registers across a loop.
-            let is_plain = matches!(spread, Spread::Same | Spread::Consecutive);
+            let is_plain = match (spread, self.lanes) {
+                (Spread::Consecutive, Some(lanes)) => !self.masked || self.is_local_to(cell, lanes.counter),
+                _ => matches!(spread, Spread::Same),
+            };
             let is_steady = nest.inner.is_empty() && !self.differs(cell, nest.repeat.counter);
             let stays_in_registers = is_steady && (is_plain || !written);
             if stays_in_registers && written {
@@ -103,7 +113,7 @@ impl Iteration<'_> {
                 Spread::Consecutive => {
                     // A length that is no power of two is moved in pieces.
                     let pieces = (lanes % self.processor.lanes).count_ones().max(1);
-                    registers + f64::from(pieces - 1)
+                    (registers + f64::from(pieces - 1)) * self.accesses_for_register(cell, written)
                 }
                 Spread::Spaced(stride) => SPACED_ACCESSES * registers * stride as f64,
                 Spread::Scattered => {
@@ -127,6 +137,19 @@ impl Iteration<'_> {
         Cost { cycles: if is_chain { cycles.max(LATENCY) } else { cycles }, size }
     }
 
+    fn accesses_for_register(&self, cell: &Cell, written: bool) -> f64 {
+        let counter = self.lanes.expect("only lanes are consecutive").counter;
+        let is_whole = |words: i64| words % i64::from(self.processor.lanes) == 0;
+        let start = cell.offset.without(counter);
+        let is_aligned = is_whole(start.constant) && start.terms().iter().all(|&(_, stride)| is_whole(stride));
+        match (self.is_local_to(cell, counter), self.masked && written) {
+            (true, true) => BLENDED_ACCESSES,
+            (false, true) => MASKED_ACCESSES,
+            (false, false) if !is_aligned => UNALIGNED_ACCESSES,
+            (_, false) => 1.0,
+        }
+    }
+
     /// Whether each iteration of the loop with this counter has its own copy of the cell's array.
     fn is_local_to(&self, cell: &Cell, counter: Var) -> bool {
         self.depths.get(&cell.array).is_some_and(|loops| loops.contains(&counter))
@@ -141,7 +164,7 @@ impl Iteration<'_> {
         match (self.unit.vars.stride(&cell.offset, counter), self.is_local_to(cell, counter)) {
             (Some(0), false) => Spread::Same,
             (Some(1), false) | (Some(0), true) => Spread::Consecutive,
-            (Some(stride @ 2..=SPACED), false) => Spread::Spaced(stride),
+            (Some(stride @ 2..=SPACED), false) if !self.masked => Spread::Spaced(stride),
             _ => Spread::Scattered,
         }
     }

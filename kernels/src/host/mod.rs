@@ -1,9 +1,19 @@
 //! The back end for this machine's processor.
+//!
+//! After the common passes, products are tiled and packed (`pack`). In each other nest a cost model
+//! picks one parallel loop to fill the vector lanes, and one to unroll and jam. Either may be an
+//! outer loop: with images in the lanes, every local array holds a vector for each cell. The model
+//! counts the time to compile, so code that runs briefly is not optimised.
+//!
+//! LLVM allocates registers and picks instructions, but neither vectorises nor unrolls. Modules are
+//! compiled on all cores, and the outermost parallel loop of each heavy nest is shared among them.
 
 #[cfg(feature = "llvm")]
 mod compiled;
 mod cost;
 mod iteration;
+mod lookahead;
+mod pack;
 mod partition;
 mod vectorise;
 
@@ -13,7 +23,7 @@ use crate::analysis::{stack, work};
 use crate::ir::*;
 use crate::layout::Layout;
 use crate::plan::Plan;
-use crate::routine::{Entry, Routine};
+use crate::routine::{Entry, Lookahead, Routine};
 use crate::{lower, threads};
 use rung_lang::{Cause, Checked, Result};
 
@@ -44,6 +54,7 @@ struct Kernel {
     optimised: bool,
     /// Estimated instructions in one iteration.
     work: f64,
+    lookahead: Option<Lookahead>,
 }
 
 impl Host {
@@ -51,7 +62,8 @@ impl Host {
     /// program must have passed the static checks.
     pub fn plan(program: &Checked, thresholds: Thresholds) -> Result<Host> {
         threads::install(|| {
-            let (mut unit, top) = lower::lower(program)?;
+            let purpose = lower::Purpose::Host { product_side: thresholds.product_side };
+            let (mut unit, top) = lower::lower(program, purpose)?;
             let (plan, functions) = partition::partition(&mut unit, top, thresholds);
             let stack = stack::deepest(&unit, plan.kernels.iter().map(|kernel| &kernel.body[..]));
             if stack > threads::COMPILED_STACK_BYTES {
@@ -125,6 +137,7 @@ impl Host {
             parameters: &kernel.parameters,
             body: &kernel.body,
             hot: kernel.optimised,
+            lookahead: kernel.lookahead.as_ref(),
         });
         functions.chain(kernels).collect()
     }

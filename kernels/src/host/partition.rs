@@ -2,7 +2,7 @@
 //! lies between.
 
 use super::cost::{COMPILATION, OPTIMISED_SIZE, Processor};
-use super::{CalledFunction, Kernel, SLICES_PER_THREAD, vectorise};
+use super::{CalledFunction, Kernel, SLICES_PER_THREAD, lookahead, pack, vectorise};
 use crate::analysis::{dependence, work};
 use crate::ir::*;
 use crate::plan::{self, Plan, PlanStep};
@@ -44,11 +44,13 @@ pub struct Thresholds {
     pub steps: f64,
     /// How many times the program is taken to run, when compilation is weighed against running.
     pub runs: f64,
+    /// Not instructions: the rows, columns and terms of the smallest product that is tiled afresh.
+    pub product_side: i64,
 }
 
 impl Default for Thresholds {
     fn default() -> Thresholds {
-        Thresholds { threads: 5e5, steps: 5e7, runs: 1.0 }
+        Thresholds { threads: 5e5, steps: 5e7, runs: 1.0, product_side: 16 }
     }
 }
 
@@ -74,9 +76,9 @@ pub fn partition(unit: &mut Unit, mut top: Loop, thresholds: Thresholds) -> (Pla
     for count in &mut calls {
         *count *= thresholds.runs;
     }
-    vectorise_and_unroll(unit, &mut top, thresholds.runs);
+    vectorise_and_unroll(unit, &mut top, thresholds.runs, thresholds.product_side);
     for (id, &runs) in calls.iter().enumerate() {
-        unit.change_function(id, |unit, scope| vectorise_and_unroll(unit, scope, runs));
+        unit.change_function(id, |unit, scope| vectorise_and_unroll(unit, scope, runs, thresholds.product_side));
     }
 
     let threaded = FxHashMap::default();
@@ -93,7 +95,8 @@ pub fn partition(unit: &mut Unit, mut top: Loop, thresholds: Thresholds) -> (Pla
     (plan, functions)
 }
 
-fn vectorise_and_unroll(unit: &mut Unit, scope: &mut Loop, runs: f64) {
+fn vectorise_and_unroll(unit: &mut Unit, scope: &mut Loop, runs: f64, product_side: i64) {
+    pack::pack_products(unit, scope, runs, product_side, Processor::host());
     vectorise::vectorise(unit, &mut scope.body, &mut scope.locals, runs, Processor::host());
     let repays = |runs: f64, trips: f64, size: f64| {
         let is_short = trips * size <= UNROLLED_SIZE;
@@ -222,10 +225,11 @@ impl Partition<'_> {
 
     fn kernel(&mut self, repeat: Loop, parallel: bool, runs: f64) -> PlanStep {
         let work = work::of(self.unit, &repeat.body).max(1.0);
+        let lookahead = lookahead::plan(self.unit, &repeat);
         let body = [Stmt::Loop(Loop { style: Style::Rolled, ..repeat })];
         plan::make_private(self.unit, &body, PRIVATE_WORDS);
         let parameters = plan::parameters(self.unit, &body);
         let optimised = is_hot(self.unit, &body, runs);
-        self.plan.add(Kernel { body, parameters, parallel, optimised, work })
+        self.plan.add(Kernel { body, parameters, parallel, optimised, work, lookahead })
     }
 }

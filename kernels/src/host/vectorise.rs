@@ -15,6 +15,13 @@ pub fn vectorise(unit: &mut Unit, body: &mut Vec<Stmt>, locals: &mut Vec<ArrayId
     for mut stmt in std::mem::take(body) {
         match stmt {
             _ if runs * work::of_stmt(unit, &stmt) < LEAST_WORK => body.push(stmt),
+            // Products have their vectors already.
+            Stmt::Loop(repeat) if repeat.style != Style::Rolled => body.push(Stmt::Loop(repeat)),
+            Stmt::Loop(mut repeat) if any(&repeat.body, &mut is_styled) => {
+                let runs = runs * work::trips(unit, &repeat);
+                vectorise(unit, &mut repeat.body, &mut repeat.locals, runs, processor);
+                body.push(Stmt::Loop(repeat));
+            }
             // A long parallel loop stays one kernel, which is not optimised. A serial one is cut
             // into several.
             Stmt::Loop(mut repeat) if work::size(&repeat.body) > cost::OPTIMISED_SIZE => {
@@ -36,6 +43,10 @@ pub fn vectorise(unit: &mut Unit, body: &mut Vec<Stmt>, locals: &mut Vec<ArrayId
             }
         }
     }
+}
+
+fn is_styled(stmt: &Stmt) -> bool {
+    stmt.as_loop().is_some_and(|repeat| repeat.style != Style::Rolled)
 }
 
 /// The vector loops among some statements.

@@ -25,6 +25,8 @@ pub struct Unit {
     pub arrays: Vec<Array>,
     /// The procedures that are too large to inline, callees first.
     pub functions: Vec<Function>,
+    /// The size of the part of the arena in which arrays have a `start`.
+    pub fixed_words: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,6 +35,9 @@ pub struct ArrayId(pub u32);
 pub const INPUT: ArrayId = ArrayId(0);
 /// Each of its cells is written once and never read, so it carries no dependence.
 pub const OUTPUT: ArrayId = ArrayId(1);
+
+/// The most that `Unit::fixed_words` may be.
+pub const WINDOW_WORDS: i64 = 1 << 44;
 
 #[derive(Clone)]
 pub struct Array {
@@ -44,6 +49,8 @@ pub struct Array {
     pub contents: Option<Arc<[u32]>>,
     /// A function names it, so it is never renamed or copied.
     pub pinned: bool,
+    /// Where it lies in the arena, if shared nests are told that. Other arrays are placed last.
+    pub start: Option<i64>,
     pub space: Space,
 }
 
@@ -96,8 +103,8 @@ pub struct Loop {
 pub enum Style {
     Rolled,
     Unrolled,
-    /// All iterations at once, in a vector with this many lanes. Control inside does not follow the
-    /// counter.
+    /// All iterations at once, in a vector with this many lanes. No test inside follows the counter.
+    /// The trips of a loop may, and lanes that have made theirs then wait.
     Lanes(u32),
 }
 
@@ -133,13 +140,21 @@ impl Unit {
 
     pub fn add_array(&mut self, name: Name, words: i64) -> ArrayId {
         let space = Space::Global;
-        self.arrays.push(Array { name, words, row: words, contents: None, pinned: false, space });
+        self.arrays.push(Array { name, words, row: words, contents: None, pinned: false, start: None, space });
         ArrayId(self.arrays.len() as u32 - 1)
     }
 
     /// A new array with the name of another.
     pub fn add_array_like(&mut self, id: ArrayId, words: i64) -> ArrayId {
         self.add_array(self.array(id).name.clone(), words)
+    }
+
+    /// An array whose cells are those of all arrays with a `start`.
+    pub fn add_window(&mut self, name: Name) -> ArrayId {
+        let id = self.add_array(name, WINDOW_WORDS);
+        self.array_mut(id).pinned = true;
+        self.array_mut(id).start = Some(0);
+        id
     }
 
     pub fn add_constants(&mut self, contents: Arc<[u32]>) -> ArrayId {

@@ -91,6 +91,7 @@ impl Unit {
             Definition::Min(a, b) => format!("min({}, {})", text(a), text(b)),
             Definition::Quotient(a, divisor) => format!("floor({}, {divisor})", text(a)),
             Definition::Map(map, index, mask, _) => format!("{map:?}({}, {})", text(index), text(mask)),
+            Definition::Product(steps, stride) => format!("({}) ({})", text(steps), text(stride)),
             Definition::Lookup(array, at) => format!("{}[{}]", self.array_text(*array), text(at)),
         }
     }

@@ -3,7 +3,7 @@
 //! A definition names earlier variables only. A derived variable belongs to no statement: it is
 //! computed wherever it is used, so statements can move freely.
 
-use super::{ArrayId, Form};
+use super::{ArrayId, Form, WINDOW_WORDS};
 use rung_lang::affine::{Derived, Interval, Linear, Var};
 use rung_lang::maps::BitMap;
 use rustc_hash::FxHashMap;
@@ -20,6 +20,8 @@ pub enum Definition {
     /// Rounds down. The divisor is positive.
     Quotient(Form, i64),
     Map(BitMap, Form, Form, i64),
+    /// A count of steps times a stride that a caller gives. Only the host's shared nests have it.
+    Product(Form, Form),
     /// An entry of a constant array.
     Lookup(ArrayId, Form),
 }
@@ -59,7 +61,7 @@ impl Definition {
     pub fn operands(&self) -> impl Iterator<Item = &Form> {
         let (first, second) = match self {
             Definition::Counter(_) | Definition::Given => (None, None),
-            Definition::Min(a, b) | Definition::Map(_, a, b, _) => (Some(a), Some(b)),
+            Definition::Min(a, b) | Definition::Product(a, b) | Definition::Map(_, a, b, _) => (Some(a), Some(b)),
             Definition::Quotient(a, _) | Definition::Lookup(_, a) => (Some(a), None),
         };
         first.into_iter().chain(second)
@@ -142,6 +144,14 @@ impl Vars {
         whole + self.derive(Definition::Quotient(rest, divisor), range)
     }
 
+    /// It must be a distance within one array.
+    pub fn product(&mut self, steps: Form, stride: Form) -> Form {
+        if let Some(steps) = steps.fixed() {
+            return stride * steps;
+        }
+        self.derive(Definition::Product(steps, stride), Interval { low: -WINDOW_WORDS, high: WINDOW_WORDS })
+    }
+
     pub fn map(&mut self, map: BitMap, index: Form, mask: Form, size: i64) -> Form {
         let indices = self.bounds(&index);
         let masks = self.bounds(&mask);
@@ -191,6 +201,11 @@ impl Vars {
                 let a = operand(self, &a);
                 self.quotient(a, divisor)
             }
+            Definition::Product(steps, stride) => {
+                let steps = operand(self, &steps);
+                let stride = operand(self, &stride);
+                self.product(steps, stride)
+            }
             Definition::Map(map, index, mask, size) => {
                 let index = operand(self, &index);
                 let mask = operand(self, &mask);
@@ -220,6 +235,7 @@ impl Vars {
             Definition::Counter(_) | Definition::Given => return None,
             Definition::Min(a, b) => value(a).min(value(b)),
             Definition::Quotient(a, divisor) => value(a).div_euclid(*divisor),
+            Definition::Product(steps, stride) => value(steps).wrapping_mul(value(stride)),
             Definition::Map(map, index, mask, size) => map.apply(value(index), value(mask), *size),
             Definition::Lookup(array, index) => {
                 let entry = self.lookups[array].entries.get(value(index) as usize);

@@ -1,7 +1,7 @@
 //! Which procedures are inlined. Only recursion that branches, and the like, is too large for it.
 
 use rung_lang::Program;
-use rung_lang::program::{BufferId, Node, Root, each_node};
+use rung_lang::program::{BufferId, Node, ProcId, Root, each_node};
 use rustc_hash::FxHashSet;
 
 /// Nodes in the largest recursive procedure that is inlined, its callees included.
@@ -12,12 +12,18 @@ const PLAIN_SIZE: usize = 20_000;
 const TINY_SIZE: usize = 16;
 /// Nodes that inlining may add to a program.
 const GROWTH: usize = 400_000;
+/// A recursion shares its nests where its procedure has a buffer of this many words,
+const SHARING_WORDS: i64 = 1024;
+/// and calls itself from this many places.
+const SHARING_CALLS: usize = 3;
 
 pub struct Inlining {
     /// For each procedure.
     pub inlined: Vec<bool>,
     /// The buffers that may be passed to a procedure that is not inlined.
     pub pinned: FxHashSet<BufferId>,
+    /// The procedures whose loop nests become calls of shared code.
+    pub sharing: FxHashSet<ProcId>,
 }
 
 /// A procedure, with the callees that are inlined in it.
@@ -26,30 +32,34 @@ struct Expanded {
     still_calls: bool,
 }
 
-pub fn choose(program: &Program) -> Inlining {
-    let (generous, growth) = within(program, RECURSIVE_SIZE, PLAIN_SIZE);
+pub fn choose(program: &Program, shares: bool) -> Inlining {
+    let (generous, growth) = within(program, RECURSIVE_SIZE, PLAIN_SIZE, shares);
     if growth <= GROWTH {
         return generous;
     }
-    let (sparing, _) = within(program, TINY_SIZE, TINY_SIZE);
+    let (sparing, _) = within(program, TINY_SIZE, TINY_SIZE, shares);
     sparing
 }
 
 /// Also gives the nodes that this adds to the program.
-fn within(program: &Program, recursive_size: usize, plain_size: usize) -> (Inlining, usize) {
-    let mut result = Inlining { inlined: Vec::new(), pinned: FxHashSet::default() };
+fn within(program: &Program, recursive_size: usize, plain_size: usize, shares: bool) -> (Inlining, usize) {
+    let mut result = Inlining { inlined: Vec::new(), pinned: FxHashSet::default(), sharing: FxHashSet::default() };
     let mut expanded: Vec<Expanded> = Vec::new();
     let mut growth = 0usize;
     for (id, proc) in program.each_proc() {
         let mut own = 0usize;
         let mut added = 0usize;
         let mut still_calls = false;
-        let mut recursive = false;
+        let mut recursive_calls = 0;
+        let mut buffers = Vec::new();
         each_node(&proc.body, &mut |node| {
             own += usize::from(!matches!(node, Node::Claim(_)));
+            if let Node::Declare(buffer) = node {
+                buffers.push(*buffer);
+            }
             let Node::Call(call) = node else { return };
             let callee = call.callee.0 as usize;
-            recursive |= program.proc(call.callee).span == proc.span;
+            recursive_calls += usize::from(program.proc(call.callee).span == proc.span);
             if result.inlined[callee] {
                 added = added.saturating_add(expanded[callee].size);
             }
@@ -62,9 +72,16 @@ fn within(program: &Program, recursive_size: usize, plain_size: usize) -> (Inlin
                 }
             }
         });
+        buffers.retain(|&buffer| program.buffer(buffer).words.value() >= SHARING_WORDS);
+        let is_sharing = shares && recursive_calls >= SHARING_CALLS && !buffers.is_empty();
+        if is_sharing {
+            result.sharing.insert(id);
+            result.pinned.extend(buffers);
+        }
+        let recursive = recursive_calls > 0;
         let size = own.saturating_add(added);
         let limit = if recursive { recursive_size } else { plain_size };
-        let inlined = size <= limit && !(recursive && still_calls);
+        let inlined = size <= limit && !(recursive && still_calls) && !is_sharing;
         if !inlined || id == program.main_id() {
             growth = growth.saturating_add(added);
         }

@@ -1,16 +1,25 @@
 //! From a `Program` to loop nests.
+//!
+//! A call becomes its body. Recursion that branches is too large for that, and becomes a function
+//! for each set of arrays passed. A buffer becomes an array with storage of its own, so addresses
+//! play no part. `recv`, `send` and `skip` become loads and stores, whose position is affine if all
+//! iterations move the tape equally far, and is otherwise read from a table.
 
 mod inlining;
+mod sharing;
 mod tape;
 
 use crate::analysis::work;
 use crate::ir::*;
+use crate::layout;
+use crate::summary::{Summaries, Surroundings};
 use inlining::Inlining;
 use rung_lang::affine::{Derived, Index, Test};
 use rung_lang::program::{self, BufferId, Constant, Instruction, Node, Place, ProcId, Root};
 use rung_lang::traced::Int;
 use rung_lang::{Cause, Diagnostic, Op, Program, Result};
 use rustc_hash::FxHashMap;
+use sharing::Shared;
 use tape::Positions;
 
 /// Definitions visited to compute one index.
@@ -21,26 +30,42 @@ const STATEMENTS: usize = 4_000_000;
 /// `threads`.
 const DEPTH: usize = 45_000;
 
-/// The tables of a program, and its top level as a loop that runs once.
-pub fn lower(program: &Program) -> Result<(Unit, Loop)> {
-    top_level(program).map_err(|error| error.within(&program.sources))
+/// How the back ends differ.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    /// Every loop stays where it was written.
+    AsWritten,
+    /// Products with sides of at least this length lose their tiling and their copies, and the
+    /// nests of a recursion share their code.
+    Host { product_side: i64 },
 }
 
-fn top_level(program: &Program) -> Result<(Unit, Loop)> {
+/// The tables of a program, and its top level as a loop that runs once.
+pub fn lower(program: &Program, purpose: Purpose) -> Result<(Unit, Loop)> {
+    top_level(program, purpose).map_err(|error| error.within(&program.sources))
+}
+
+fn top_level(program: &Program, purpose: Purpose) -> Result<(Unit, Loop)> {
     if depth(program) > DEPTH {
         return Err(too_irregular());
     }
     let vars = Vars::default();
-    let mut unit = Unit { word: program.word, vars, arrays: Vec::new(), functions: Vec::new() };
+    let mut unit = Unit { word: program.word, vars, arrays: Vec::new(), functions: Vec::new(), fixed_words: 0 };
     unit.add_array("the input".into(), 0);
     unit.add_array("the output".into(), 0);
     let add_table = |table: &program::Table| unit.add_constants(table.entries[..].into());
     let tables = program.tables.iter().map(add_table).collect();
+    let summaries = match purpose {
+        Purpose::AsWritten => None,
+        Purpose::Host { product_side } => Some(Summaries::new(program, product_side)),
+    };
     let mut lowering = Lowering {
         program,
         unit,
         tables,
-        inlining: inlining::choose(program),
+        inlining: inlining::choose(program, matches!(purpose, Purpose::Host { .. })),
+        summaries,
+        shared: Shared::default(),
         pinned: FxHashMap::default(),
         functions: FxHashMap::default(),
         temporaries: FxHashMap::default(),
@@ -80,6 +105,8 @@ struct Lowering<'a> {
     unit: Unit,
     tables: Vec<ArrayId>,
     inlining: Inlining,
+    summaries: Option<Summaries<'a>>,
+    shared: Shared,
     /// By address and size, so that every layout of a procedure passes on the same arrays.
     pinned: FxHashMap<(i64, i64), ArrayId>,
     /// By procedure and the arrays of its views.
@@ -97,6 +124,7 @@ struct Callable {
 
 /// What the variables, views and buffers of a procedure stand for in one call.
 struct Bindings {
+    proc: ProcId,
     values: Vec<Form>,
     views: Vec<Cell>,
     buffers: FxHashMap<BufferId, ArrayId>,
@@ -175,7 +203,7 @@ impl Lowering<'_> {
     fn procedure(&mut self, id: ProcId, views: Vec<Cell>, mut values: Vec<Form>) -> Result<Piece> {
         let proc = self.program.proc(id);
         values.resize(proc.ranges.len(), Form::default());
-        self.piece(&proc.body, &mut Bindings { values, views, buffers: FxHashMap::default() })
+        self.piece(&proc.body, &mut Bindings { proc: id, values, views, buffers: FxHashMap::default() })
     }
 
     fn piece(&mut self, nodes: &[Node], bindings: &mut Bindings) -> Result<Piece> {
@@ -192,6 +220,14 @@ impl Lowering<'_> {
     }
 
     fn node(&mut self, node: &Node, bindings: &mut Bindings, piece: &mut Piece) -> Result<()> {
+        if let Some(summaries) = &mut self.summaries {
+            let Bindings { proc, values, views, buffers } = &*bindings;
+            let around = Surroundings { proc: *proc, values, views, buffers, span: node.span() };
+            if let Some(nests) = summaries.products(&mut self.unit, node, &around) {
+                piece.body.extend(nests);
+                return Ok(());
+            }
+        }
         match node {
             Node::Instruction(instruction) => self.instruction(instruction, bindings, piece),
             Node::Skip { words, .. } => {
@@ -233,6 +269,9 @@ impl Lowering<'_> {
         self.unit.array_mut(array).pinned = pinned;
         if pinned {
             self.pinned.insert(key, array);
+            if !self.inlining.sharing.is_empty() {
+                layout::fix(&mut self.unit, array);
+            }
         } else {
             piece.locals.push(array);
         }
@@ -391,6 +430,9 @@ impl Lowering<'_> {
 
         let mut piece = self.procedure(id, views, scalars)?;
         tape::shift(&mut piece.body, &tapes.map(Form::from));
+        if self.inlining.sharing.contains(&id) {
+            self.shared.share(&mut self.unit, &mut piece.body);
+        }
         let body = vec![Stmt::Loop(self.unit.scope(piece.locals, piece.body))];
         let work = work::of(&self.unit, &body);
         self.unit.functions.push(Function { parameters, body, work });

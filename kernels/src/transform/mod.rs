@@ -1,4 +1,14 @@
 //! Passes that expose parallel loops. None changes the order of the operations on any cell.
+//!
+//! | Pass | Does |
+//! |---|---|
+//! | `peel` | Cuts a loop where a test, the length of a tile or a wrapped index changes its course |
+//! | `privatise` | Makes scratch local to the innermost loop that can hold it |
+//! | `shrink` | Cuts a local array down to the cells that one iteration touches |
+//! | `forward` | For the GPU only, reads the source of a copy in place of the copy |
+//! | `distribute` | Splits a serial loop, so that features become parallel over images |
+//! | `interchange` | Moves a parallel loop out of a serial one |
+//! | `fuse` | Joins parallel neighbours, and loops whose counters are the digits of one number |
 
 mod constants;
 mod distribute;

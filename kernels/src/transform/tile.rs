@@ -43,11 +43,16 @@ pub fn part(unit: &mut Unit, repeat: &Loop, start: Form, trips: Form) -> Loop {
 
 /// Whether all iterations take the same path through the body, so that they can run in step.
 pub fn runs_in_step(unit: &Unit, repeat: &Loop) -> bool {
+    let mut is_ragged =
+        |stmt: &Stmt| stmt.as_loop().is_some_and(|inner| unit.vars.follows(&inner.trips, repeat.counter));
+    branches_alike(unit, repeat) && !any(&repeat.body, &mut is_ragged)
+}
+
+/// Whether all iterations take the same path, but for the lengths of the loops inside.
+pub fn branches_alike(unit: &Unit, repeat: &Loop) -> bool {
     !any(&repeat.body, &mut |stmt| match stmt {
-        Stmt::Loop(inner) => unit.vars.follows(&inner.trips, repeat.counter),
         Stmt::If(test, _) => unit.vars.follows(test, repeat.counter),
-        Stmt::Assign(..) => false,
-        _ => true,
+        _ => !matches!(stmt, Stmt::Loop(_) | Stmt::Assign(..)),
     })
 }
 

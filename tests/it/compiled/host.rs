@@ -4,7 +4,7 @@ use rung::backend::Backend;
 use rung::internal::kernels::{Host, Thresholds};
 
 /// Treats a small program as a long one, which is worth vectors and threads.
-const EAGER: Thresholds = Thresholds { threads: 8.0, steps: 5000.0, runs: 1e6 };
+const EAGER: Thresholds = Thresholds { threads: 8.0, steps: 5000.0, runs: 1e6, product_side: 2 };
 
 fn host_agrees(subject: &Subject, thresholds: Thresholds, label: &str) -> (Host, usize) {
     let host = Host::plan(program(subject), thresholds).unwrap();
@@ -33,6 +33,57 @@ fn random_schedules_equal_the_reference() {
         threaded += usize::from(host.parallel_kernels() > 2);
     }
     assert!(stopped > 3 && vectorised > 50 && threaded > 50, "{stopped} {vectorised} {threaded}");
+}
+
+#[test]
+fn tiled_products_and_near_misses_equal_the_reference() {
+    let mut rewritten = 0;
+    for seed in seeds(70) {
+        let text = products::schedule(seed);
+        let (host, _) = host_agrees(&schedule(&text), EAGER, &format!("seed {seed}\n{text}"));
+        rewritten += usize::from(host.nests().contains("mem sum."));
+    }
+    assert!(rewritten > 25, "{rewritten}");
+}
+
+/// In `f32`, where the order of a sum shows. The widest has enough strips for its rows to be packed too.
+#[test]
+fn shipped_products_lose_their_tiling_and_keep_their_bits() {
+    let paths = ["examples/naive", "examples/panel", "matmul/multilevel", "matmul/hierarchy"];
+    for (path, n) in paths.into_iter().flat_map(|path| [(path, 61), (path, 160)]).chain([("matmul/multilevel", 523)]) {
+        let text = std::fs::read_to_string(common::repository(&format!("schedules/{path}.rung"))).unwrap();
+        let text = text.replace("word i32", "word f32").replace("param n = 16", &format!("param n = {n}"));
+        let subject = schedule(&text);
+        let host = Host::plan(program(&subject), Thresholds { runs: 1e3, ..Thresholds::default() }).unwrap();
+        let nests = host.nests();
+        assert!(nests.contains("mem sum.") && !nests.contains("function"), "{path} {n}");
+        assert!(n < 100 || nests.contains("packed."), "{path} {n}");
+
+        let [input, _] = inputs(&subject);
+        let interpreter = Backend::Interp.prepare(&subject, Word::F32).unwrap();
+        let expected = Outcome::Finished(interpreter.run(&input, &Default::default()).unwrap());
+        assert!(host.run(&input, &Default::default()).unwrap() == expected, "{path} {n}");
+    }
+}
+
+#[test]
+fn the_nests_of_a_recursion_share_their_code() {
+    let subject = example("strassen", &[("n", 128), ("leaf", 32)]);
+    let (host, _) = host_agrees(&subject, Thresholds { runs: 100.0, ..EAGER }, "strassen");
+    let nests = host.nests();
+    let products = nests.lines().filter(|line| line.contains("mem sum.")).count();
+    assert_eq!(products, 1, "{nests}");
+}
+
+#[test]
+fn lanes_may_make_different_numbers_of_trips() {
+    for (n, block) in [(200, 4), (99, 8)] {
+        let subject = example("attention", &[("n", n), ("d", 5), ("block", block), ("causal", 1)]);
+        let (host, _) = host_agrees(&subject, EAGER, "attention");
+        let nests = host.nests();
+        let has_blocks_in_lanes = |line: &str| line.trim_start().starts_with("vector") && line.contains("mem queries.");
+        assert!(nests.lines().any(has_blocks_in_lanes), "{nests}");
+    }
 }
 
 #[test]

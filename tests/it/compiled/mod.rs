@@ -7,6 +7,7 @@ mod gpu;
 mod host;
 mod launcher;
 mod nests;
+mod products;
 mod source;
 mod tiles;
 

@@ -3,6 +3,10 @@
 //! Two accesses depend on each other if they may touch one cell and one of them writes it. Results
 //! stay the same to the bit under any reordering that keeps such pairs in order. Every "no" here is
 //! a proof, and a "yes" may be doubt.
+//!
+//! Whether two offsets may be equal is a linear equation in bounded integers, which a short search
+//! decides. A long search counts as a dependence. A `par` needs no search, since the language has
+//! proved it parallel, and a loop that calls a function is taken to be serial.
 
 use super::equation::Equation;
 use crate::ir::*;

@@ -118,6 +118,7 @@ impl Printer<'_> {
             Definition::Map(BitMap::Reverse, index, _, size) => {
                 format!("({})reversed({},{})", self.type_of(var), self.index(index), size.trailing_zeros())
             }
+            Definition::Product(..) => unreachable!("only the host shares nests"),
             Definition::Lookup(table, index) => {
                 format!("({})entry({},{})", self.type_of(var), self.arrays[table], self.index(index))
             }

@@ -166,6 +166,7 @@ impl PlanText<'_> {
                     BitMap::Xor => format!("({index}^({})%{size})", self.form(mask)),
                 }
             }
+            Definition::Product(..) => unreachable!("only the host shares nests"),
             Definition::Lookup(table, index) => {
                 self.tables.insert(*table);
                 format!("TABLE{}[({})%{}]", table.0, self.form(index), unit.array(*table).words)

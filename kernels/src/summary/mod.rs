@@ -1,0 +1,103 @@
+//! Finds the plain product that a tiled, staged or recursive schedule computes.
+//!
+//! A schedule tiles for the judge's machine, whose best tiles are a few words wide. A processor
+//! wants others. So the effect of a loop or a call is worked out from the inside, as boxes of cells
+//! with one formula each:
+//!
+//! - In a sequence, a later load takes the formula that was stored, so copies vanish. Boxes that
+//!   touch are joined where one formula serves both.
+//! - A loop either moves a box on by its own length, or adds more terms to its sums.
+//! - The effect of a procedure is found once, on its views.
+//!
+//! A formula keeps every operation, with its operands in order and its sums bracketed as they were.
+//! So it gives the same bits. Anything that fits none of these rules is lowered as it is written.
+
+mod calls;
+mod effect;
+mod nests;
+mod product;
+mod region;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod value;
+mod walk;
+
+pub use nests::Surroundings;
+
+use crate::ir::{Stmt, Unit, Var};
+use effect::Effect;
+use rung_lang::Program;
+use rung_lang::program::{Node, ProcId};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+use walk::{Found, Frame, Stop};
+
+/// Nodes that may be visited in one program.
+const VISITS: usize = 2_000_000;
+/// Calls inside one another that are followed.
+const CALL_DEPTH: usize = 200;
+
+pub struct Summaries<'a> {
+    program: &'a Program,
+    /// The least sides and depth of a product that is worth rewriting.
+    least_side: i64,
+    known: FxHashMap<Invocation, Option<Rc<Effect>>>,
+    visits: usize,
+    depth: usize,
+}
+
+/// All that a procedure's effect on its views depends on.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Invocation {
+    callee: ProcId,
+    scalars: Vec<i64>,
+    /// For each view, the first that is the very same cells.
+    twins: Vec<u32>,
+}
+
+impl<'a> Summaries<'a> {
+    pub fn new(program: &'a Program, least_side: i64) -> Summaries<'a> {
+        Summaries { program, least_side, known: FxHashMap::default(), visits: 0, depth: 0 }
+    }
+
+    /// Plain nests that do what a node of a procedure does, if that is mostly products.
+    pub fn products(&mut self, unit: &mut Unit, node: &Node, around: &Surroundings) -> Option<Vec<Stmt>> {
+        if !matches!(node, Node::Loop(_) | Node::Call(_)) {
+            return None;
+        }
+        let proc = self.program.proc(around.proc);
+        // A frame takes time for each variable.
+        self.visits += proc.ranges.len();
+        self.spend().ok()?;
+        let twins = (0..proc.arguments.len() as u32).collect();
+        let mut frame = Frame::new(self.program, proc, twins, |var| around.fixed(var));
+        let effect = frame.node(node, self).ok()?;
+        if !product::is_mostly_products(&effect, self.least_side) {
+            return None;
+        }
+        nests::write(unit, effect, &frame, around)
+    }
+
+    fn of_call(&mut self, invocation: Invocation) -> Option<Rc<Effect>> {
+        if let Some(known) = self.known.get(&invocation) {
+            return known.clone();
+        }
+        if self.depth == CALL_DEPTH {
+            return None;
+        }
+        let proc = self.program.proc(invocation.callee);
+        let scalar = |var: Var| invocation.scalars.get(var.index()).copied();
+        let mut frame = Frame::new(self.program, proc, invocation.twins.clone(), scalar);
+        self.depth += 1;
+        let effect = frame.nodes(&proc.body, self).ok().map(Rc::new);
+        self.depth -= 1;
+        self.known.insert(invocation, effect.clone());
+        effect
+    }
+
+    fn spend(&mut self) -> Found<()> {
+        self.visits += 1;
+        if self.visits > VISITS { Err(Stop::Irregular) } else { Ok(()) }
+    }
+}
