@@ -1,15 +1,18 @@
 //! NumPy's array files.
 
 use super::{Array, Coding, Number};
-use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, WriteOptions, WriterBuilder};
+use npyz::{AutoSerialize, DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use rung_lang::Word;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
+const BUFFER_BYTES: usize = 1 << 18;
 
 pub fn read(bytes: &[u8], coding: Coding) -> Result<Array<'static>, String> {
     check_header(bytes)?;
-    let file = NpyFile::new(bytes).map_err(|error| error.to_string())?;
+    let mut data = bytes;
+    let header = NpyHeader::from_reader(&mut data).map_err(|error| error.to_string())?;
+    let file = NpyFile::with_header(header, data);
     let shape = file.shape().to_vec();
     let strides = file.strides().to_vec();
     let order = file.order();
@@ -18,6 +21,7 @@ pub fn read(bytes: &[u8], coding: Coding) -> Result<Array<'static>, String> {
         _ => None,
     };
     let cells = match kind {
+        _ if holds_cells(&file.dtype(), coding) => verbatim(data, file.len()),
         Some((TypeChar::Float, 4)) => convert(file, coding, Number::Single),
         Some((TypeChar::Float, 8)) => convert(file, coding, Number::Double),
         Some((TypeChar::Bool, _)) => convert(file, coding, integer::<bool>),
@@ -58,6 +62,24 @@ fn check_header(bytes: &[u8]) -> Result<(), String> {
     size.map(drop).ok_or_else(|| "its shape is not valid".into())
 }
 
+/// Whether the items are the word's own bit patterns.
+fn holds_cells(dtype: &DType, coding: Coding) -> bool {
+    match coding.word {
+        Word::F32 => *dtype == f32::default_dtype(),
+        Word::I32 => *dtype == i32::default_dtype(),
+        Word::I8 => false,
+    }
+}
+
+fn verbatim(data: &[u8], count: u64) -> Result<Vec<u32>, String> {
+    let found = data.len() / size_of::<u32>();
+    if (found as u64) < count {
+        return Err(format!("it is cut short at item {found}"));
+    }
+    let (items, _) = data.as_chunks();
+    Ok(items[..count as usize].iter().map(|item| u32::from_ne_bytes(*item)).collect())
+}
+
 fn integer<T: Into<i128>>(value: T) -> Number {
     Number::Integer(value.into())
 }
@@ -77,9 +99,12 @@ fn convert<T: Deserialize>(
 
 pub fn write(out: &mut dyn Write, cells: &[u32], shape: &[u64], coding: Coding) -> io::Result<()> {
     fn array<T: AutoSerialize>(out: &mut dyn Write, shape: &[u64], items: impl Iterator<Item = T>) -> io::Result<()> {
-        let mut writer = WriteOptions::new().default_dtype().shape(shape).writer(out).begin_nd()?;
+        // Items are written one by one, and a buffer of a known type takes them without a call.
+        let mut buffer = BufWriter::with_capacity(BUFFER_BYTES, out);
+        let mut writer = WriteOptions::new().default_dtype().shape(shape).writer(&mut buffer).begin_nd()?;
         writer.extend(items)?;
-        writer.finish()
+        writer.finish()?;
+        buffer.flush()
     }
     let cells = cells.iter().copied();
     match coding.word {

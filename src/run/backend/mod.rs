@@ -151,5 +151,11 @@ where
 }
 
 fn joined(parts: Vec<std::result::Result<Vec<u32>, Stopped>>) -> std::result::Result<Vec<u32>, Stopped> {
-    Ok(parts.into_iter().collect::<std::result::Result<Vec<_>, _>>()?.concat())
+    let mut parts = parts.into_iter();
+    // A lone output may be large, and is not copied.
+    let mut whole = parts.next().transpose()?.unwrap_or_default();
+    for part in parts {
+        whole.extend(part?);
+    }
+    Ok(whole)
 }
