@@ -1,6 +1,7 @@
-//! Measures every figure of docs/performance.md. `scripts/bench` runs it.
+//! The benchmark, which `scripts/bench` runs.
 //!
-//! Without arguments it writes that page. With words, it prints only the sections whose titles hold one of them.
+//! Without arguments it writes docs/performance.md. With words, it prints the tables whose titles hold one of them, and
+//! with `all` every table.
 
 mod barvinok;
 mod c;
@@ -9,14 +10,15 @@ mod commands;
 mod gcc;
 mod inputs;
 mod interpreter;
+mod numpy;
 mod optimising;
+mod page;
 mod polybench;
 mod published;
 mod python;
 mod timing;
 
 use std::path::Path;
-use std::time::SystemTime;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -24,7 +26,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// A title, and what measures its text.
 type Section = (&'static str, fn() -> String);
 
-const SECTIONS: [Section; 19] = [
+const SECTIONS: &[Section] = &[
     ("Start-up", commands::start_up),
     ("Every command on a small input", commands::small),
     ("Ten times the usual size", commands::large),
@@ -43,47 +45,42 @@ const SECTIONS: [Section; 19] = [
     ("Many instances", interpreter::in_lanes),
     ("The default back end", interpreter::default_choice),
     ("The JIT beside gcc", gcc::section),
+    ("A large product beside NumPy", numpy::section),
     ("Footprints beside barvinok", barvinok::section),
 ];
 
 fn main() -> rung::Result<()> {
-    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let is_asked = |title: &str| words.iter().any(|word| title.to_lowercase().contains(&word.to_lowercase()));
-    let sections: Vec<_> = SECTIONS.iter().filter(|(title, _)| words.is_empty() || is_asked(title)).collect();
-    assert!(!sections.is_empty(), "the sections are {:?}", SECTIONS.map(|(title, _)| title));
+    if let Ok(case) = std::env::var(gcc::CHILD) {
+        gcc::run_as_child(&case);
+        return Ok(());
+    }
     let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut page = heading();
     let _folder = inputs::enter_folder(repository);
-    for (title, measure) in sections {
-        let section = format!("\n## {title}\n\n{}", measure());
-        print!("{section}");
-        page += &section;
-    }
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     if words.is_empty() {
-        rung::internal::writing::write_text(&repository.join("docs/performance.md"), &page)
-    } else {
-        Ok(())
+        let page = page::text();
+        print!("{page}");
+        return rung::internal::writing::write_text(&repository.join("docs/performance.md"), &page);
     }
+
+    let is_asked =
+        |title: &str| words.iter().any(|word| word == "all" || title.to_lowercase().contains(&word.to_lowercase()));
+    let sections: Vec<_> = SECTIONS.iter().filter(|(title, _)| is_asked(title)).collect();
+    let titles: Vec<_> = SECTIONS.iter().map(|(title, _)| title).collect();
+    assert!(!sections.is_empty(), "the sections are {titles:?}");
+    print!("{}", legend());
+    for (title, measure) in sections {
+        print!("\n## {title}\n\n{}", measure());
+    }
+    Ok(())
 }
 
-fn heading() -> String {
-    let hardware = rung::internal::hardware::hardware();
-    let now = humantime::format_rfc3339(SystemTime::now()).to_string();
-    let version = env!("CARGO_PKG_VERSION");
-    let date = &now[..10];
-    let load = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
-    let load = load.split(' ').next().unwrap_or_default();
+fn legend() -> String {
     format!(
         "\
-# Performance
-
-`scripts/bench` writes this whole page, and `scripts/bench WORD...` prints only the sections whose titles hold one of the
-words. The figures of the GPU are on [its own page](gpu.md).
-
 | | |
 |---|---|
-| Measured | {date}, with rung {version} in a release build with `llvm`, unless a table says otherwise |
-| Hardware | {hardware}. The load average at the start was {load} |
+| Hardware | {} |
 | Times | Wall time: the median of the runs that fit in {} s, and of three at least. A run of over {} s is made once |
 | Process | The whole command, from its start to its exit, with its output discarded |
 | Library | The same work in a running program, from reading the file to the result, without the floor or any printing |
@@ -91,6 +88,7 @@ words. The figures of the GPU are on [its own page](gpu.md).
 | Files | Paths are within `schedules/`, or `benches/performance/schedules/` if they name no folder. `N.txt` holds N ones |
 | Published programs | Those of github.com/cybertronai/sutro-problems, under `published/`. They and MNIST are read from a folder `shared` beside the repository |
 ",
+        rung::internal::hardware::hardware(),
         timing::REPEAT.as_secs_f64(),
         timing::LONG.as_secs_f64()
     )

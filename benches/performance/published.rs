@@ -19,35 +19,55 @@ const ENTRIES: [(&str, f64); 5] = [
 const MEASURED: &str = "The published scorer ran beside it, with its energies checked against rung's.";
 const RECORDED: &str = "The published scorer was not run: its times were recorded on a machine of the same kind.";
 
-pub fn section() -> String {
-    let plain = std::env::var("RUNG_PLAIN").expect("scripts/bench names the binary without LLVM");
-    let scorer = std::env::var("RUNG_PUBLISHED_SCORER").ok();
-    let mut rows = Vec::new();
-    let mut product = 1.0;
-    for (name, recorded) in ENTRIES {
-        let path = format!("published/loops/entries/{name}");
-        let ours = timing::process(&plain, &["score", &path]).unwrap().seconds;
-        let theirs = scorer.as_ref().map_or(recorded, |folder| published_seconds(folder, &path));
-        product *= theirs / ours;
-        rows.push(vec![format!("`{name}`"), milliseconds(ours), milliseconds(theirs), figure(theirs / ours)]);
+pub struct Comparison {
+    name: &'static str,
+    seconds: f64,
+    published_seconds: f64,
+}
+
+impl Comparison {
+    pub fn ratio(&self) -> f64 {
+        self.published_seconds / self.seconds
     }
-    let mean = product.powf(1.0 / ENTRIES.len() as f64);
-    rows.push(vec!["Geometric mean".into(), String::new(), String::new(), figure(mean)]);
-    let method = if scorer.is_some() { MEASURED } else { RECORDED };
+}
+
+pub fn section() -> String {
+    let row = |entry: Comparison| {
+        let times = [entry.seconds, entry.published_seconds].map(milliseconds);
+        [format!("`{}`", entry.name)].into_iter().chain(times).chain([figure(entry.ratio())]).collect()
+    };
     format!(
         "\
-Whole processes on one core, with rung built without `llvm`. {method}
-To run it, set `RUNG_PUBLISHED_SCORER` to the folder of its `score.py`, and have NumPy installed.
+Whole processes, with rung built without `llvm`. {}
+To run it, set `RUNG_PUBLISHED_SCORER` to the folder of its `score.py`.
 
 {}",
-        table(&["Entry", "rung (ms)>", "Published scorer (ms)>", "Times faster>"], rows)
+        method(),
+        table(&["Entry", "rung (ms)>", "Published scorer (ms)>", "Times faster>"], measure().map(row))
     )
+}
+
+pub fn method() -> &'static str {
+    if scorer().is_some() { MEASURED } else { RECORDED }
+}
+
+pub fn measure() -> [Comparison; 5] {
+    ENTRIES.map(|(name, recorded)| {
+        let path = format!("published/loops/entries/{name}");
+        let seconds = timing::process(timing::plain_binary(), &["score", &path]).unwrap().seconds;
+        let published_seconds = scorer().map_or(recorded, |folder| published_seconds(&folder, &path));
+        Comparison { name, seconds, published_seconds }
+    })
+}
+
+fn scorer() -> Option<String> {
+    std::env::var("RUNG_PUBLISHED_SCORER").ok()
 }
 
 fn published_seconds(folder: &str, path: &str) -> f64 {
     let energy = Case(path).entry().unwrap().score().unwrap().energy().to_string();
     median(|| {
-        let output = Command::new("python3").args([DRIVER, folder, path]).output().unwrap();
+        let output = Command::new(crate::python::interpreter()).args([DRIVER, folder, path]).output().unwrap();
         assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), energy, "{output:?}");
     })
 }

@@ -3,6 +3,7 @@
 use crate::table;
 use crate::timing::{figure, median, milliseconds};
 use rung::{Entry, Terms};
+use std::ffi::OsString;
 use std::process::{Command, Stdio};
 
 const PANEL: &str = "examples/panel.rung";
@@ -17,18 +18,27 @@ const SCORING: [(&str, &str); 4] = [
     ("load", "rung.load(file, …, rows=rows).score().energy"),
 ];
 
+/// One that has the package, and so NumPy.
+pub fn interpreter() -> OsString {
+    std::env::var_os("RUNG_PYTHON").expect("scripts/bench names a Python with the package")
+}
+
+fn in_python(arguments: &[&str]) -> f64 {
+    let mut command = Command::new(interpreter());
+    command.args(["-c", include_str!("python.py")]).args(arguments).stderr(Stdio::inherit());
+    String::from_utf8(command.output().unwrap().stdout).unwrap().trim().parse().expect("it prints the seconds")
+}
+
+/// For one of the jobs in `SCORING`.
+pub fn scores_a_second(job: &str) -> f64 {
+    f64::from(ROWS) / in_python(&[job, PANEL, &ROWS.to_string()])
+}
+
 pub fn section() -> String {
-    let Some(python) = std::env::var_os("RUNG_PYTHON") else { return "Not run: `RUNG_PYTHON` is not set.\n".into() };
-    let in_python = |arguments: &[&str]| -> f64 {
-        let mut command = Command::new(&python);
-        command.args(["-c", include_str!("python.py")]).args(arguments).stderr(Stdio::inherit());
-        String::from_utf8(command.output().unwrap().stdout).unwrap().trim().parse().expect("it prints the seconds")
-    };
     std::fs::write("sum.rung", SUM).unwrap();
 
-    let rate = |seconds: f64| figure(f64::from(ROWS) / seconds);
     let scoring = SCORING.map(|(job, call)| {
-        vec![format!("`{call}`"), rate(scores(job)), rate(in_python(&[job, PANEL, &ROWS.to_string()]))]
+        vec![format!("`{call}`"), figure(f64::from(ROWS) / scores(job)), figure(scores_a_second(job))]
     });
     let running = [(PANEL, 1024), (PANEL, 2048), ("sum.rung", 4096)].map(|(file, n)| {
         let own = run(file, n);

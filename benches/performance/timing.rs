@@ -34,6 +34,11 @@ pub fn once<R>(work: impl FnOnce() -> R) -> (f64, R) {
     (start.elapsed().as_secs_f64(), result)
 }
 
+/// The command, built without LLVM.
+pub fn plain_binary() -> String {
+    std::env::var("RUNG_PLAIN").expect("scripts/bench names the binary without LLVM")
+}
+
 pub struct Process {
     pub seconds: f64,
     pub megabytes: f64,
