@@ -8,8 +8,13 @@ use rung_lang::{Checked, NoImports, Op, Schedule, Settings};
 use rustc_hash::FxHashMap;
 
 /// Takes every chance, however small.
-pub const EAGER: Policy =
-    Policy { enough_iterations: 1e9, expanded_words: 1 << 20, keeps_tiling: false, least_work: 0.0 };
+pub const EAGER: Policy = Policy {
+    enough_iterations: 1e9,
+    expanded_words: 1 << 20,
+    keeps_tiling: false,
+    least_work: 0.0,
+    product_side: None,
+};
 
 /// The text is a schedule on `i32`.
 pub fn program(text: &str) -> Checked {

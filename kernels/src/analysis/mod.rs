@@ -4,6 +4,7 @@ pub mod dependence;
 mod equation;
 pub mod liveness;
 pub mod owners;
+pub mod product;
 mod runs;
 pub mod stack;
 pub mod work;

@@ -95,8 +95,13 @@ const SMALL_POINT: usize = 100;
 /// A tiling is taken only if its estimate is below this share of that of the best before it.
 const WORTH_TILING: f64 = 0.9;
 
-const POLICY: Policy =
-    Policy { enough_iterations: 4096.0, expanded_words: 1 << 28, keeps_tiling: false, least_work: 64.0 };
+const POLICY: Policy = Policy {
+    enough_iterations: 4096.0,
+    expanded_words: 1 << 28,
+    keeps_tiling: false,
+    least_work: 64.0,
+    product_side: None,
+};
 
 pub struct Mapper<'a> {
     pub unit: &'a mut Unit,

@@ -70,6 +70,7 @@ pub fn partition(unit: &mut Unit, mut top: Loop, thresholds: Thresholds) -> (Pla
         expanded_words: EXPANDED_WORDS,
         keeps_tiling: true,
         least_work: COMPILATION / thresholds.runs,
+        product_side: Some(thresholds.product_side),
     };
     transform::optimise(unit, &mut top, policy);
     let mut calls = work::calls(unit, &top.body);

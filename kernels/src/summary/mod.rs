@@ -28,7 +28,7 @@ pub use nests::Surroundings;
 use crate::ir::{Stmt, Unit, Var};
 use effect::Effect;
 use rung_lang::Program;
-use rung_lang::program::{Node, ProcId};
+use rung_lang::program::{Node, Proc, ProcId};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use walk::{Found, Frame, Stop};
@@ -42,6 +42,8 @@ pub struct Summaries<'a> {
     program: &'a Program,
     /// The least sides and depth of a product that is worth rewriting.
     least_side: i64,
+    /// For each procedure, a bound on the instructions of one call.
+    most_instructions: Vec<f64>,
     known: FxHashMap<Invocation, Option<Rc<Effect>>>,
     visits: usize,
     depth: usize,
@@ -58,15 +60,20 @@ struct Invocation {
 
 impl<'a> Summaries<'a> {
     pub fn new(program: &'a Program, least_side: i64) -> Summaries<'a> {
-        Summaries { program, least_side, known: FxHashMap::default(), visits: 0, depth: 0 }
+        let mut bounds = Vec::new();
+        for proc in &program.procs {
+            bounds.push(proc.body.iter().map(|node| most_instructions(node, proc, &bounds)).sum());
+        }
+        Summaries { program, least_side, most_instructions: bounds, known: FxHashMap::default(), visits: 0, depth: 0 }
     }
 
     /// Plain nests that do what a node of a procedure does, if that is mostly products.
     pub fn products(&mut self, unit: &mut Unit, node: &Node, around: &Surroundings) -> Option<Vec<Stmt>> {
-        if !matches!(node, Node::Loop(_) | Node::Call(_)) {
+        let proc = self.program.proc(around.proc);
+        let is_heavy = || most_instructions(node, proc, &self.most_instructions) >= (self.least_side as f64).powi(3);
+        if !matches!(node, Node::Loop(_) | Node::Call(_)) || !is_heavy() {
             return None;
         }
-        let proc = self.program.proc(around.proc);
         // A frame takes time for each variable.
         self.visits += proc.ranges.len();
         self.spend().ok()?;
@@ -99,5 +106,16 @@ impl<'a> Summaries<'a> {
     fn spend(&mut self) -> Found<()> {
         self.visits += 1;
         if self.visits > VISITS { Err(Stop::Irregular) } else { Ok(()) }
+    }
+}
+
+/// A bound on the instructions that a node runs, given one for each procedure that it may call.
+fn most_instructions(node: &Node, proc: &Proc, callees: &[f64]) -> f64 {
+    let inside: f64 = node.bodies().flatten().map(|inner| most_instructions(inner, proc, callees)).sum();
+    match node {
+        Node::Instruction(_) => 1.0,
+        Node::Call(call) => callees[call.callee.0 as usize],
+        Node::Loop(repeat) => proc.ranges[repeat.counter.index()].count() as f64 * inside,
+        _ => inside,
     }
 }

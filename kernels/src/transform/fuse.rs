@@ -1,7 +1,7 @@
 //! Makes one loop of two.
 
 use super::Policy;
-use crate::analysis::{dependence, work};
+use crate::analysis::{dependence, product, work};
 use crate::ir::*;
 
 /// The largest body that fusion makes.
@@ -11,7 +11,7 @@ const TILE: i64 = 64;
 
 /// Fuses neighbouring loops of one length, where the second uses what the first writes and the
 /// result is parallel.
-pub fn fuse_neighbours(unit: &mut Unit, body: Vec<Stmt>, least_work: f64) -> Vec<Stmt> {
+pub fn fuse_neighbours(unit: &mut Unit, body: Vec<Stmt>, least_work: f64, policy: Policy) -> Vec<Stmt> {
     let mut result: Vec<Stmt> = Vec::with_capacity(body.len());
     for stmt in body {
         if let (Some(Stmt::Loop(first)), Stmt::Loop(second)) = (result.last_mut(), &stmt)
@@ -23,9 +23,13 @@ pub fn fuse_neighbours(unit: &mut Unit, body: Vec<Stmt>, least_work: f64) -> Vec
             let rewrite = Rewrite::of(second.counter, first.counter.into());
             let mut fused = rewrite.fill(unit, second, Loop { is_par: false, ..first.clone() });
             if dependence::is_parallel(unit, &fused) {
-                fused.body = fuse_neighbours(unit, fused.body, 0.0);
-                *first = fused;
-                continue;
+                fused.body = fuse_neighbours(unit, fused.body, 0.0, policy);
+                let is_product =
+                    |repeat| policy.product_side.is_some_and(|side| product::is_product(unit, repeat, side));
+                if is_product(&fused) || !(is_product(first) || is_product(second)) {
+                    *first = fused;
+                    continue;
+                }
             }
         }
         result.push(stmt);
@@ -107,7 +111,7 @@ mod tests {
             let fused = case(statements).after(|unit, top| {
                 // After the two loops of the input.
                 let at = 2..4;
-                let fused = fuse_neighbours(unit, top.body[at.clone()].to_vec(), 0.0);
+                let fused = fuse_neighbours(unit, top.body[at.clone()].to_vec(), 0.0, EAGER);
                 top.body.splice(at, fused);
             });
             assert_eq!(fused.outline(), expected, "{statements}");

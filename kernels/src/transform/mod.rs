@@ -35,6 +35,8 @@ pub struct Policy {
     pub keeps_tiling: bool,
     /// Loops that run fewer instructions than this in all are left alone.
     pub least_work: f64,
+    /// A product with sides of at least this length is packed later, and must keep its shape.
+    pub product_side: Option<i64>,
 }
 
 /// Runs the passes on the top level and on every function.
@@ -126,5 +128,5 @@ fn restructure(unit: &mut Unit, body: &mut Vec<Stmt>, locals: &mut Vec<ArrayId>,
             result.push(Stmt::Loop(interchange::hoist(unit, repeat, policy)));
         }
     }
-    *body = fuse::fuse_neighbours(unit, result, policy.least_work / context.runs);
+    *body = fuse::fuse_neighbours(unit, result, policy.least_work / context.runs, policy);
 }
