@@ -12,9 +12,7 @@ const PLAIN_SIZE: usize = 20_000;
 const TINY_SIZE: usize = 16;
 /// Nodes that inlining may add to a program.
 const GROWTH: usize = 400_000;
-/// A recursion shares its nests where its procedure has a buffer of this many words,
-const SHARING_WORDS: i64 = 1024;
-/// and calls itself from this many places.
+/// A procedure shares its nests only if it calls itself from this many places.
 const SHARING_CALLS: usize = 3;
 
 pub struct Inlining {
@@ -32,17 +30,18 @@ struct Expanded {
     still_calls: bool,
 }
 
-pub fn choose(program: &Program, shares: bool) -> Inlining {
-    let (generous, growth) = within(program, RECURSIVE_SIZE, PLAIN_SIZE, shares);
+/// A recursion shares its nests where it has a buffer of `sharing_words`.
+pub fn choose(program: &Program, sharing_words: i64) -> Inlining {
+    let (generous, growth) = within(program, RECURSIVE_SIZE, PLAIN_SIZE, sharing_words);
     if growth <= GROWTH {
         return generous;
     }
-    let (sparing, _) = within(program, TINY_SIZE, TINY_SIZE, shares);
+    let (sparing, _) = within(program, TINY_SIZE, TINY_SIZE, sharing_words);
     sparing
 }
 
 /// Also gives the nodes that this adds to the program.
-fn within(program: &Program, recursive_size: usize, plain_size: usize, shares: bool) -> (Inlining, usize) {
+fn within(program: &Program, recursive_size: usize, plain_size: usize, sharing_words: i64) -> (Inlining, usize) {
     let mut result = Inlining { inlined: Vec::new(), pinned: FxHashSet::default(), sharing: FxHashSet::default() };
     let mut expanded: Vec<Expanded> = Vec::new();
     let mut growth = 0usize;
@@ -72,8 +71,8 @@ fn within(program: &Program, recursive_size: usize, plain_size: usize, shares: b
                 }
             }
         });
-        buffers.retain(|&buffer| program.buffer(buffer).words.value() >= SHARING_WORDS);
-        let is_sharing = shares && recursive_calls >= SHARING_CALLS && !buffers.is_empty();
+        buffers.retain(|&buffer| program.buffer(buffer).words.value() >= sharing_words);
+        let is_sharing = recursive_calls >= SHARING_CALLS && !buffers.is_empty();
         if is_sharing {
             result.sharing.insert(id);
             result.pinned.extend(buffers);

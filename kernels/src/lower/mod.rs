@@ -36,7 +36,7 @@ pub enum Purpose {
     /// Every loop stays where it was written.
     AsWritten,
     /// Products with sides of at least this length lose their tiling and their copies, and the
-    /// nests of a recursion share their code.
+    /// nests of a recursion on matrices of twice that side share their code.
     Host { product_side: i64 },
 }
 
@@ -55,17 +55,19 @@ fn top_level(program: &Program, purpose: Purpose) -> Result<(Unit, Loop)> {
     unit.add_array("the output".into(), 0);
     let add_table = |table: &program::Table| unit.add_constants(table.entries[..].into());
     let tables = program.tables.iter().map(add_table).collect();
-    let summaries = match purpose {
-        Purpose::AsWritten => None,
-        Purpose::Host { product_side } => Some(Summaries::new(program, product_side)),
-    };
+    let mut summaries = None;
+    let mut sharing_words = i64::MAX;
+    if let Purpose::Host { product_side } = purpose {
+        summaries = Some(Summaries::new(program, product_side));
+        sharing_words = product_side.saturating_mul(2).saturating_pow(2);
+    }
     let mut lowering = Lowering {
         program,
         unit,
         tables,
-        inlining: inlining::choose(program, matches!(purpose, Purpose::Host { .. })),
+        inlining: inlining::choose(program, sharing_words),
         summaries,
-        shared: Shared::default(),
+        shared: Shared::new(sharing_words as f64),
         pinned: FxHashMap::default(),
         functions: FxHashMap::default(),
         temporaries: FxHashMap::default(),

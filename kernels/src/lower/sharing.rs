@@ -11,13 +11,12 @@ use crate::layout::SPACED;
 use crate::transform::shrink::steady_part;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Instructions in one run of a nest, from which a call costs little beside it.
-const LEAST_WORK: f64 = 1000.0;
-/// Instructions in its text.
+/// Instructions in the text of the largest nest that is shared.
 const SIZE: usize = 100;
 
-#[derive(Default)]
 pub struct Shared {
+    /// Instructions in one run of a nest, from which a call costs little beside it.
+    least_work: f64,
     /// By the text of the nest in `Pattern::key`.
     functions: FxHashMap<String, usize>,
 }
@@ -30,10 +29,14 @@ struct Pattern {
 }
 
 impl Shared {
+    pub fn new(least_work: f64) -> Shared {
+        Shared { least_work, functions: FxHashMap::default() }
+    }
+
     /// Replaces the nests of a list by calls, where it can.
     pub fn share(&mut self, unit: &mut Unit, body: &mut [Stmt]) {
         for stmt in body {
-            if !can_be_shared(unit, stmt) {
+            if work::of_stmt(unit, stmt) < self.least_work || !can_be_shared(unit, stmt) {
                 continue;
             }
             let Some(pattern) = Pattern::of(unit, stmt.clone()) else { continue };
@@ -50,10 +53,10 @@ impl Shared {
     }
 }
 
-/// A heavy nest of fixed loops, whose offsets are plain sums and lie in pinned arrays or its own.
+/// A nest of fixed loops, whose offsets are plain sums and lie in pinned arrays or its own.
 fn can_be_shared(unit: &Unit, nest: &Stmt) -> bool {
     let alone = std::slice::from_ref(nest);
-    if work::of(unit, alone) < LEAST_WORK || work::size(alone) > SIZE {
+    if work::size(alone) > SIZE {
         return false;
     }
     let mut is_plain = !any(alone, &mut |stmt| match stmt {

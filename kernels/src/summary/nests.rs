@@ -67,7 +67,7 @@ pub fn write(unit: &mut Unit, effect: Effect, frame: &Frame, around: &Surroundin
     }
     let pieces = in_order(effect.pieces, &frame.ranges)?;
     let mut writer = Writer { unit, around, storage, axes: Vec::new(), terms: Vec::new() };
-    Some(pieces.iter().flat_map(|piece| writer.piece(piece, &frame.ranges)).collect())
+    Some(pieces.iter().flat_map(|piece| writer.piece(piece)).collect())
 }
 
 /// An order in which every load still finds its cell as it was.
@@ -107,12 +107,11 @@ impl Storage {
 }
 
 impl Writer<'_> {
-    fn piece(&mut self, piece: &Piece, ranges: &Ranges) -> Vec<Stmt> {
-        let region = &piece.region;
+    fn piece(&mut self, piece: &Piece) -> Vec<Stmt> {
         if let Value::Sum(first, stretches) = &piece.value
             && let [stretch] = &stretches[..]
             && stretch.count > PASS_TERMS
-            && !(Piece { region: region.clone(), value: stretch.term.clone() }).reads(region, ranges)
+            && !stretch.term.loads().iter().any(|(load, _)| load.is_own_cell(&piece.region))
         {
             let start = self.nest(piece, |this, scope| this.value(first, scope));
             return [start, self.passes(piece, stretch)].concat();

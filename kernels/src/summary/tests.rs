@@ -59,11 +59,17 @@ fn a_product_of_products_is_not_computed_again_for_each_term() {
 }
 
 #[test]
-fn a_long_sum_is_made_in_passes() {
-    let text = "mem x[2, 9000]; mem C[2, 2]; input x, C
-        for k in 0..9000 { for i in 0..2 { C[i] += x[i, k] * x[.., k] } }
-        output C";
-    let summarised = Case::lowered(text, Purpose::Host { product_side: 2 });
-    assert_eq!(summarised.output(), Case::new(text).output());
-    assert!(summarised.outline().ends_with("s3(p2(p2(s3000)))"), "{}", summarised.outline());
+fn a_long_sum_is_made_in_passes_unless_its_terms_read_what_its_cell_held() {
+    for (term, expected) in [("M[i, k] * M[.., k]", "s3(p2(p2(s3000)))"), ("old[i] * M[i, k]", "s9000(p2(p2))")] {
+        let text = format!(
+            "proc add(M[two, n]) {{
+              let C = M[.., 9000..]; mem old[2, 2] = C
+              for k in 0..9000 {{ for i in 0..2 {{ C[i] += {term} }} }}
+            }}
+            mem M[2, 9002]; input M; add(M); output M"
+        );
+        let summarised = Case::lowered(&text, Purpose::Host { product_side: 2 });
+        assert_eq!(summarised.output(), Case::new(&text).output());
+        assert!(summarised.outline().ends_with(expected), "{}", summarised.outline());
+    }
 }
