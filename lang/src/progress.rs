@@ -1,6 +1,8 @@
 //! How far long work has come, and a way to stop it.
 
 use crate::diagnostic::{Cause, Result};
+use std::cell::RefCell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// Shared between the threads that do some work and one that shows or cancels it. The work is
@@ -14,7 +16,20 @@ pub struct Progress {
     cancelled: AtomicBool,
 }
 
+/// The steps of a limited search between two calls of `poll`. It is a power of two.
+const STEPS_PER_POLL: u64 = 1 << 12;
+
+thread_local! {
+    static GOVERNOR: RefCell<Option<Arc<Progress>>> = const { RefCell::new(None) };
+}
+
 impl Progress {
+    /// From now on, cancelling this also stops the parsing, elaboration, checks and scoring on the calling thread,
+    /// which take no `Progress`. What they give after that must be thrown away.
+    pub fn govern_this_thread(self: Arc<Progress>) {
+        GOVERNOR.set(Some(self));
+    }
+
     /// Asks the work to stop. It soon ends with an error whose cause is `Cancelled`.
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
@@ -37,6 +52,17 @@ impl Progress {
     pub fn check(&self) -> Result<()> {
         if self.cancelled.load(Relaxed) { cancelled() } else { Ok(()) }
     }
+}
+
+/// Fails once the work of this thread is cancelled.
+pub(crate) fn poll() -> Result<()> {
+    GOVERNOR.with_borrow(|progress| progress.as_ref().map_or(Ok(()), |progress| progress.check()))
+}
+
+/// The same, but only now and then as a count of steps moves from one value to another.
+#[inline]
+pub(crate) fn poll_between(before: u64, after: u64) -> Result<()> {
+    if before ^ after < STEPS_PER_POLL { Ok(()) } else { poll() }
 }
 
 #[cold]

@@ -52,7 +52,9 @@ impl Budget {
 
     #[inline]
     pub fn spend(&mut self, steps: u64) -> Result<()> {
-        self.left = self.left.saturating_sub(steps);
+        let before = self.left;
+        self.left = before.saturating_sub(steps);
+        crate::progress::poll_between(before, self.left)?;
         if self.left > 0 { Ok(()) } else { Err(Cause::Limit.error(self.what).hint(self.hint)) }
     }
 

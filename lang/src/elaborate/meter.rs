@@ -24,7 +24,9 @@ impl Meter {
 
     #[inline]
     pub fn spend(&mut self, evaluations: usize) -> Result<()> {
-        self.evaluations = self.evaluations.saturating_add(evaluations);
+        let before = self.evaluations;
+        self.evaluations = before.saturating_add(evaluations);
+        crate::progress::poll_between(before as u64, self.evaluations as u64)?;
         if self.evaluations > limits::EVALUATIONS {
             return Err(refusal("elaboration takes", limits::EVALUATIONS, "steps"));
         }

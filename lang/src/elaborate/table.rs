@@ -158,6 +158,7 @@ impl Layout {
         }
         let mut table = Table { entries: Vec::with_capacity(self.count), holes: Vec::new() };
         for at in 0..self.count {
+            crate::progress::poll_between(at as u64, at as u64 + 1)?;
             for (var, derived) in &self.lets {
                 values[var.index()] = derived.evaluate(values);
             }

@@ -141,13 +141,14 @@ impl Plan {
         if error.span.is_some() {
             return error;
         }
-        let mut call = site.call;
-        while let Some(number) = call {
-            let (span, outer) = self.calls[number as usize];
-            error = error.called_from(span);
-            call = outer;
-        }
+        error.calls.extend(self.calls_to(site));
         error.at(site.span)
+    }
+
+    /// The inlined calls that lead to a site, innermost first.
+    pub fn calls_to(&self, site: Site) -> impl Iterator<Item = Span> {
+        let numbers = std::iter::successors(site.call, |number| self.calls[*number as usize].1);
+        numbers.map(|number| self.calls[number as usize].0)
     }
 
     /// The name and the value of a loop's index.

@@ -4,12 +4,13 @@ mod builder;
 mod expression;
 mod matcher;
 mod mistake;
+pub mod outline;
 mod parser;
 mod statement;
 #[cfg(test)]
 mod tests;
 
-pub use parser::{parse_file, parse_value, placement_clause};
+pub use parser::{outline_of, parse_file, parse_value, placement_clause};
 
 use crate::number::{Function, Number};
 use crate::program::Name;

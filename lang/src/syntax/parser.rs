@@ -3,10 +3,11 @@
 
 use super::builder::{Builder, compact, too_deep};
 use super::matcher::{Match, Matcher, Rule, TooDeep};
+use super::outline::{Outline, Outliner};
 use super::*;
 use crate::diagnostic::{Cause, Diagnostic, Errors, Result};
-use crate::limits;
 use crate::source::{FileId, Sources};
+use crate::{limits, progress};
 use smallvec::SmallVec;
 
 /// The matches of a statement take many times its length. So a longer one is first tried on so many
@@ -23,6 +24,18 @@ pub fn parse_file(text: &str, file: FileId, symbols: &mut Symbols) -> Result<Blo
     let statements = with_stack(text, || parser.file());
     parser.errors.finish()?;
     Ok(statements.ok().expect("only an error stops the parser"))
+}
+
+/// What a text defines, as far as it can be read.
+pub fn outline_of(text: &str) -> Outline {
+    if text.len() > limits::SOURCE_BYTES {
+        return Outline::default();
+    }
+    let mut symbols = Symbols::default();
+    let mut parser = Parser::new(text, FileId::default(), &mut symbols);
+    parser.outliner = Some(Outliner::default());
+    with_stack(text, || drop(parser.file()));
+    parser.outliner.unwrap_or_default().outline
 }
 
 /// Parses one expression, such as the value of a parameter.
@@ -63,6 +76,7 @@ struct Parser<'a> {
     /// The first byte that has not been read.
     position: usize,
     errors: Errors,
+    outliner: Option<Outliner>,
 }
 
 /// An error has been recorded after which the rest of the file is not read.
@@ -87,7 +101,7 @@ enum Else {
 impl<'a> Parser<'a> {
     fn new(text: &'a str, file: FileId, symbols: &'a mut Symbols) -> Parser<'a> {
         let builder = Builder { text, file, origin: 0, symbols, nesting: 0 };
-        Parser { matcher: Matcher::default(), builder, position: 0, errors: Errors::default() }
+        Parser { matcher: Matcher::default(), builder, position: 0, errors: Errors::default(), outliner: None }
     }
 
     fn file(&mut self) -> Reading<Block> {
@@ -106,9 +120,15 @@ impl<'a> Parser<'a> {
 
     /// The next statement that has no error, with its blocks.
     fn statement(&mut self) -> Reading<Next<Statement>> {
+        if let Err(cancelled) = progress::poll() {
+            return self.stop(cancelled);
+        }
         loop {
             match self.step(Rule::next_statement, next_statement) {
                 Ok(Next::Item(mut statement)) => {
+                    if let Some(outliner) = &mut self.outliner {
+                        outliner.statement(&statement);
+                    }
                     self.fill_blocks(&mut statement)?;
                     return Ok(Next::Item(statement));
                 }
@@ -139,7 +159,10 @@ impl<'a> Parser<'a> {
     /// The rest of the block whose `{` has just been read.
     fn block(&mut self) -> Reading<Block> {
         let open = self.brace_just_read();
-        self.nested(|parser| {
+        if let Some(outliner) = &mut self.outliner {
+            outliner.open_block();
+        }
+        let block = self.nested(|parser| {
             let mut statements = SmallVec::new();
             loop {
                 match parser.statement()? {
@@ -150,7 +173,12 @@ impl<'a> Parser<'a> {
                     }
                 }
             }
-        })
+        })?;
+        let close = self.brace_just_read();
+        if let Some(outliner) = &mut self.outliner {
+            outliner.close_block(close);
+        }
+        Ok(block)
     }
 
     fn otherwise(&mut self) -> Reading<Block> {

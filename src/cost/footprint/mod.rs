@@ -52,6 +52,8 @@ pub struct Site {
 /// What one operand of a tiled program pays to cross links.
 pub struct Carriage {
     pub site: Site,
+    /// The same place in the plan, which knows the calls that lead there.
+    pub act: rung_lang::mesh::Site,
     pub access: Access,
     pub buffer: BufferId,
     pub energy: IBig,

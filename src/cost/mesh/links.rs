@@ -30,8 +30,9 @@ pub fn carry(plan: &Plan, budget: &mut Budget, remote: &mut dyn FnMut(Carriage))
                 links += total_distance(gap, nest, &mut pricer, budget)?;
             }
             if !links.is_zero() {
-                let site = Site { proc: site.proc, span: site.span };
-                remote(Carriage { site, access, buffer, energy: links * LINK_ENERGY });
+                let act = site;
+                let site = Site { proc: act.proc, span: act.span };
+                remote(Carriage { site, act, access, buffer, energy: links * LINK_ENERGY });
             }
         }
         Ok(())

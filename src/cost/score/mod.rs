@@ -5,6 +5,7 @@ mod callees;
 mod compare;
 mod instances;
 mod profile;
+pub(crate) mod shares;
 mod text;
 mod tiled;
 mod totals;
