@@ -7,6 +7,7 @@ mod barvinok;
 mod c;
 mod case;
 mod commands;
+mod editor;
 mod gcc;
 mod inputs;
 mod interpreter;
@@ -40,6 +41,7 @@ const SECTIONS: &[Section] = &[
     ("Judging", commands::judging),
     ("Searching", commands::searching),
     ("Optimising traces", optimising::section),
+    ("In an editor", editor::section),
     ("From Python", python::section),
     ("The interpreter", interpreter::alone),
     ("Many instances", interpreter::in_lanes),

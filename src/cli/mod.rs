@@ -10,6 +10,7 @@ mod formula;
 mod guide;
 mod judge;
 mod lower;
+mod lsp;
 mod measure;
 mod names;
 mod optimise;
@@ -86,6 +87,7 @@ Examples:
     Stdlib(shipped::Shipped),
     Guide(guide::Guide),
     Completions(completions::Completions),
+    Lsp(lsp::Lsp),
 }
 
 /// `words` begins with the name of the program.
@@ -121,6 +123,7 @@ pub fn main(words: &[OsString]) -> ExitCode {
         Command::Stdlib(command) => command.run(STDLIB, output),
         Command::Guide(command) => command.run(output),
         Command::Completions(command) => command.run(output),
+        Command::Lsp(command) => Ok(command.run()),
     };
     outcome.unwrap_or_else(|error| output.fail(&error))
 }

@@ -5,7 +5,8 @@ use super::manifest::Manifest;
 use crate::formats::source::Source;
 use crate::support::shipped;
 use crate::tasks::{Protocol, Task};
-use rung_lang::{Cause, Result, Settings, Word};
+use rung_lang::source::FileId;
+use rung_lang::{Cause, Result, Schedule, Settings, Word};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -68,6 +69,12 @@ impl Draft {
         let start = Instant::now();
         let path = Path::new(name);
         Draft::new(path, Source::from_text(name, text)?, Manifest::of(path), terms, start)
+    }
+
+    /// For a schedule that its caller has parsed.
+    pub(crate) fn from_schedule(schedule: Schedule) -> Result<Draft> {
+        let path = PathBuf::from(&schedule.sources.file(FileId::default()).name);
+        Draft::new(&path, Source::Schedule(schedule), Manifest::of(&path), Terms::default(), Instant::now())
     }
 
     fn read(path: &Path, terms: Terms, open: fn(&Path) -> Result<Source>) -> Result<Draft> {

@@ -14,7 +14,7 @@ use crate::steps::Stream;
 use crate::support::{hash, writing};
 use crate::tasks::mnist::{Data, Lessons, mistaken_comparisons};
 use crate::tasks::{Band, Candidate, Protocol, Task};
-use rung_lang::{Cause, Result, Settings, Word};
+use rung_lang::{Cause, Diagnostic, Result, Settings, Word};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -167,19 +167,24 @@ impl Entry {
 
     /// What is valid, but probably not meant. Each names its file and line.
     pub fn warnings(&self) -> Vec<String> {
+        let warning = |doubt: &Diagnostic| {
+            let place = doubt.locate(doubt.span?)?;
+            Some(format!("{}:{}: {}", place.file, place.line, doubt.message))
+        };
+        let mut warnings: Vec<_> = self.doubts().iter().filter_map(warning).collect();
+        warnings.dedup();
+        warnings
+    }
+
+    /// The same with their exact places.
+    pub(crate) fn doubts(&self) -> Vec<Diagnostic> {
         let Subject::Program(program) = &self.subject else { return Vec::new() };
         if program.word != Word::F32 || !self.task.is_some_and(|task| task.definition().needs_data) {
             return Vec::new();
         }
-        let warning = |span| {
-            let place = program.sources.locate(span);
-            let fault =
-                "a received word is compared with a real, which no label equals; a label such as 3 is `bits(3)`";
-            format!("{}:{}: {fault}", place.file, place.line)
-        };
-        let mut warnings: Vec<_> = mistaken_comparisons(program).into_iter().map(warning).collect();
-        warnings.dedup();
-        warnings
+        let fault = "a received word is compared with a real, which no label equals; a label such as 3 is `bits(3)`";
+        let doubt = |span| Cause::Value.error(fault).at(span).within(&program.sources);
+        mistaken_comparisons(program).into_iter().map(doubt).collect()
     }
 
     /// The draws of its task, on its own terms.

@@ -9,6 +9,7 @@ pub mod board;
 pub mod check;
 pub mod dmd;
 pub mod draw;
+pub mod editor;
 mod error;
 pub mod expand;
 pub mod formula;

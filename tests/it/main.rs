@@ -30,6 +30,7 @@ mod learning;
 mod library;
 mod links;
 mod loops;
+mod lsp;
 mod mnist;
 mod modes;
 mod npz;
