@@ -1,0 +1,8 @@
+import { defineConfig } from "eslint/config";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  { ignores: ["out", "eslint.config.mjs"] },
+  typescript.configs.strictTypeChecked,
+  { languageOptions: { parserOptions: { projectService: true } } },
+);
