@@ -98,6 +98,15 @@ fn the_plot_in_the_readme_is_up_to_date() {
 }
 
 #[test]
+fn a_floor_is_drawn_only_where_it_leaves_the_curves_their_height() {
+    let picture = tempfile::NamedTempFile::new().unwrap();
+    for (fixed, range, has_floor) in [("rows=8", "n=16..4096*2", true), ("n=1024", "rows=8..64+8", false)] {
+        stdout(&["sweep", PANEL, "-p", fixed, "--over", range, "--plot", picture.path().to_str().unwrap()]);
+        assert_eq!(std::fs::read_to_string(&picture).unwrap().contains(">floors<"), has_floor, "{range}");
+    }
+}
+
+#[test]
 fn pictures_keep_names_as_text_and_survive_empty_programs() {
     let folder = tempfile::tempdir().unwrap();
     let [file, picture] = ["<b>&.rung", "out.svg"].map(|name| folder.path().join(name).display().to_string());

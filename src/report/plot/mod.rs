@@ -1,5 +1,6 @@
 //! Pictures, as self-contained SVG.
 
+mod axes;
 mod curves;
 mod memory;
 mod mesh;
