@@ -10,6 +10,7 @@ mod analysis;
 mod completion;
 mod cursor;
 mod diagnostics;
+mod edits;
 mod hints;
 mod hover;
 mod names;

@@ -66,7 +66,8 @@ impl<'a> Named<'a> {
         self.file.text.of(self.definition.statement)
     }
 
-    /// The comments just above its statement and at the end of its line, if it is the first on that line.
+    /// The comment at the end of its line, or else that just above, if its statement is the first on the line. That
+    /// of a procedure is always above.
     pub fn comment(self) -> String {
         let text = &self.file.text;
         let start = self.definition.statement.start as usize;
@@ -76,8 +77,12 @@ impl<'a> Named<'a> {
         if !is_first || !is_declared {
             return String::new();
         }
+        let beside = comments(text, line..line + 1);
+        if !beside.is_empty() && !self.is_procedure() {
+            return beside;
+        }
         let above = (0..line).rev().take_while(|number| is_comment(text.line(*number))).count();
-        comments(text, line - above..line + 1)
+        comments(text, line - above..line)
     }
 }
 

@@ -2,14 +2,14 @@
 
 use crate::analysis::Analysis;
 use crate::diagnostics::{Board, Placed};
+use crate::edits;
 use crate::requests::{Answer, Context, Question, capabilities, read_params, refusal};
-use crate::text::Text;
 use crate::toolchain::Toolchain;
 use crate::transport::{self, Editor, Incoming};
 use crate::uri::path_of;
-use crate::workspace::{Document, Workspace};
-use gen_lsp_types::{self as lsp, TextDocumentContentChangeEvent as Change, Uri};
-use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, ResponseError};
+use crate::workspace::Workspace;
+use gen_lsp_types::{self as lsp, Uri};
+use lsp_server::{ErrorCode, Message, Notification, Request, RequestId};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::io::{self, BufReader, Read, Write};
@@ -215,7 +215,7 @@ impl Server<'_> {
         match method.as_str() {
             "initialized" => self.watch_files(),
             "$/cancelRequest" => self.cancel(&params["id"]),
-            _ => match self.edit(&method, params) {
+            _ => match edits::apply(&mut self.workspace, &method, params) {
                 Ok(uris) => uris.iter().try_for_each(|uri| self.changed(uri)),
                 Err(error) => {
                     const ERROR: u8 = 1;
@@ -239,44 +239,6 @@ impl Server<'_> {
         match read_params(id.clone()).ok().and_then(|id: RequestId| self.pending.remove_entry(&id)) {
             Some((id, _)) => self.editor.respond(id, Err(refusal(ErrorCode::RequestCanceled, "it was cancelled"))),
             None => Ok(()),
-        }
-    }
-
-    /// Applies a notification to the workspace, and gives the files that now read differently.
-    fn edit(&mut self, method: &str, params: Value) -> Result<Vec<Uri>, ResponseError> {
-        match method {
-            "textDocument/didOpen" => {
-                let item = read_params::<lsp::DidOpenTextDocumentParams>(params)?.text_document;
-                self.workspace.insert(Document::new(item.uri.clone(), item.version, item.text));
-                Ok(vec![item.uri])
-            }
-            "textDocument/didChange" => {
-                let params: lsp::DidChangeTextDocumentParams = read_params(params)?;
-                let uri = params.text_document.text_document_identifier.uri;
-                let Some(mut document) = self.workspace.document(&uri).cloned() else { return Ok(Vec::new()) };
-                document.version = params.text_document.version;
-                for change in params.content_changes {
-                    document.file.text = Arc::new(match change {
-                        Change::TextDocumentContentChangePartial(part) => {
-                            document.file.text.replaced(part.range, &part.text)
-                        }
-                        Change::TextDocumentContentChangeWholeDocument(whole) => Text::new(whole.text),
-                    });
-                }
-                self.workspace.insert(document);
-                Ok(vec![uri])
-            }
-            "textDocument/didClose" => {
-                let uri = read_params::<lsp::DidCloseTextDocumentParams>(params)?.text_document.uri;
-                self.workspace.remove(&uri);
-                Ok(vec![uri])
-            }
-            "workspace/didChangeWatchedFiles" => {
-                let changes = read_params::<lsp::DidChangeWatchedFilesParams>(params)?.changes;
-                let uris = changes.into_iter().map(|change| change.uri);
-                Ok(uris.filter(|uri| self.workspace.document(uri).is_none()).collect())
-            }
-            _ => Ok(Vec::new()),
         }
     }
 

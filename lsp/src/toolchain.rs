@@ -17,7 +17,7 @@ pub trait Toolchain: Send + Sync {
     fn tasks(&self) -> Vec<(&'static str, String)>;
 
     /// Checks a schedule at its default parameters, and prices it. `checked` is called between the two, with the
-    /// warnings.
+    /// warnings, and again if there are more.
     fn price(&self, schedule: Schedule, checked: &mut dyn FnMut(&[Diagnostic])) -> Result<Figures>;
 }
 

@@ -51,10 +51,20 @@ impl Toolchain for Installation {
 
     fn price(&self, schedule: Schedule, checked: &mut dyn FnMut(&[Diagnostic])) -> Result<Figures> {
         let entry = Draft::from_schedule(schedule)?.load()?;
-        checked(&entry.doubts());
+        let mut warnings = entry.doubts();
+        checked(&warnings);
         let program = entry.subject.program()?;
-        let shares = shares(&program, entry.model()).map_err(|error| error.within(&program.sources))?;
-        Ok(Wording::new(&program, entry.model(), &shares).figures())
+        match shares(&program, entry.model()) {
+            Ok(shares) => Ok(Wording::new(&program, entry.model(), &shares).figures()),
+            // Splitting a score takes more work than finding it, so a valid program may pass a limit here alone.
+            Err(error) => {
+                entry.score()?;
+                let warning = error.cause.error(format!("the energy is not shown: {}", error.message));
+                warnings.push(warning.hint("`rung score` gives it"));
+                checked(&warnings);
+                Ok(Figures::default())
+            }
+        }
     }
 }
 
@@ -113,6 +123,9 @@ impl<'a> Wording<'a> {
 
     fn whole(&self) -> Hint {
         let mut label = format!("total {}", self.energy(&self.total));
+        if self.shares.is_worst_case {
+            label += " at worst";
+        }
         let mut tooltip = format!("The energy on {}, at the file's own parameters.", self.model.name());
         if !self.shares.ports.is_zero() {
             label += &format!(", ports {}", share(&self.shares.ports, &self.total));

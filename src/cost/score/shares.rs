@@ -27,6 +27,8 @@ pub struct Shares {
     /// By their places, which are all in the program's first file.
     pub statements: FxHashMap<Span, Share>,
     pub ports: IBig,
+    /// Whether a mode was met, so that a run may cost less.
+    pub is_worst_case: bool,
     /// For each buffer of the program that is touched.
     pub buffers: FxHashMap<BufferId, Accesses>,
 }
@@ -62,6 +64,7 @@ pub fn shares(program: &Program, model: Model) -> Result<Shares> {
         }
         None => {
             let score = score_into(&priced, model, &mut ledger, |ledger| ledger.totals.accesses())?;
+            ledger.shares.is_worst_case = score.is_worst_case();
             score.tape_in.energy + score.tape_out.energy
         }
     };

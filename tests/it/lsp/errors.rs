@@ -49,6 +49,17 @@ fn warnings_and_refusals_of_the_machine_are_shown() {
 }
 
 #[test]
+fn a_valid_program_whose_energy_cannot_be_split_gets_only_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("long.rung"), "proc f(x) { unroll i in 0..2000 { x += x } }").unwrap();
+    let entry = uri(&folder.path().join("entry.rung"));
+    let mut client = Client::new();
+    client.open(&entry, &format!("use long\nmem x = 1\n{}", "f(x)\n".repeat(1_600)));
+    let errors = client.errors(&entry);
+    assert_eq!(errors.iter().map(|error| &error["severity"]).collect::<Vec<_>>(), [2]);
+}
+
+#[test]
 fn no_library_is_blamed_for_standing_alone() {
     let mut client = Client::new();
     let standard = rung::shipped::STDLIB.files.iter().map(|(name, _)| format!("stdlib/{name}"));
