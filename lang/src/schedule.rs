@@ -16,6 +16,11 @@ pub trait Importer {
     fn modules(&self) -> Vec<String> {
         Vec::new()
     }
+
+    /// How to get a module that is not found, if that is known.
+    fn source_of(&self, _module: &str) -> Option<String> {
+        None
+    }
 }
 
 /// For a schedule that stands alone.
@@ -103,6 +108,9 @@ impl Loader<'_> {
         let module = self.symbols.name(module.symbol).clone();
         let Some((name, text)) = self.importer.import(&module, &self.sources.file(from).name)? else {
             let error = Cause::Name.error(format!("there is no module `{module}`"));
+            if let Some(source) = self.importer.source_of(&module) {
+                return Err(error.hint(format!("put `{module}.rung` beside this file; {source}")));
+            }
             let error = error.hint(format!("put `{module}.rung` beside this file"));
             let known = self.importer.modules();
             return Err(error.suggest(&module, known.iter().map(String::as_str)));

@@ -168,4 +168,8 @@ impl Importer for Recorder<'_> {
     fn modules(&self) -> Vec<String> {
         self.workspace.importer(self.document).modules()
     }
+
+    fn source_of(&self, module: &str) -> Option<String> {
+        self.workspace.importer(self.document).source_of(module)
+    }
 }

@@ -18,6 +18,8 @@ pub use draft::{Draft, Terms};
 pub use entry::{Entry, Loaded};
 pub use record::Record;
 pub use snapshot::Snapshot;
+#[cfg(feature = "llvm")]
+pub(crate) use submission::launcher::a100_file;
 pub use submission::{prepare_report, write_report};
 pub use verdict::{Options, Verdict, judge};
 

@@ -4,6 +4,7 @@ use super::table::facts;
 use super::{ErrorReport, Report};
 use crate::judge::log::Log;
 use crate::judge::{Details, Entry, Options, judge, prepare_report, write_report};
+use crate::support::escape;
 use crate::support::figures::grouped;
 use rung_lang::Progress;
 use rung_lang::Result;
@@ -24,6 +25,9 @@ pub struct JudgeReport {
     #[serde(flatten)]
     pub details: Details,
     pub failure: Option<ErrorReport>,
+    /// On the folder that was written, if any.
+    #[serde(skip)]
+    report_rows: Vec<(&'static str, String)>,
 }
 
 impl JudgeReport {
@@ -40,10 +44,14 @@ impl JudgeReport {
         if let Some(log) = &mut log {
             log.append(details.record.clone())?;
         }
+        let mut report_rows = Vec::new();
         if let Some(folder) = &request.report {
-            write_report(folder, entry, &verdict)?;
+            let lacks = write_report(folder, entry, &verdict)?;
+            let folder = escape::line(&folder.to_string_lossy());
+            report_rows.push(("report", format!("{folder}, whose row.md has the row for the leaderboard")));
+            report_rows.extend(lacks.into_iter().map(|lack| ("it lacks", lack)));
         }
-        Ok(JudgeReport { details, failure: verdict.failure.as_ref().map(ErrorReport::new) })
+        Ok(JudgeReport { details, failure: verdict.failure.as_ref().map(ErrorReport::new), report_rows })
     }
 
     fn trial_rows(&self) -> Vec<(&'static str, String)> {
@@ -96,6 +104,7 @@ impl Report for JudgeReport {
         rows.extend(details.published_text().map(|standing| ("published", standing)));
         rows.extend(details.notes.iter().map(|note| ("note", note.clone())));
         rows.extend(details.record.pilot.clone().map(|why| ("pilot", why)));
+        rows.extend(self.report_rows.clone());
         match &self.failure {
             Some(failure) => {
                 rows.push(("verdict", "failed".to_owned()));

@@ -2,13 +2,11 @@
 
 use super::table::table;
 use super::{Position, Report};
-use crate::judge::Entry;
-use crate::run::backend::Workload;
+use crate::judge::{Entry, a100_file};
 use crate::support::count::Count;
 use crate::support::figures::{grouped, grouped_figure, two_figures};
 use crate::support::{escape, writing};
 use crate::tasks::Task;
-use crate::tasks::mnist::a100;
 use rung_kernels::Host;
 use rung_kernels::gpu::{self, Device, Interface, Reason};
 use rung_lang::Result;
@@ -93,7 +91,8 @@ impl LowerReport {
         let code = match lowering {
             Lowering::Llvm => host()?.llvm()?,
             Lowering::HostNests => host()?.nests(),
-            Lowering::Submission => submission(entry, &Device::plan(&program)?)?,
+            Lowering::Submission if entry.task() == Some(Task::MNIST_A100) => a100_file(entry)?,
+            Lowering::Submission => Device::plan(&program)?.launcher(Interface::Words)?,
             Lowering::Ptx | Lowering::Cuda | Lowering::Explanation => {
                 let device = Device::plan(&program)?;
                 let code = match lowering {
@@ -116,17 +115,6 @@ impl LowerReport {
         let written = Written { file: path.display().to_string(), file_bytes: text.len() as u64 };
         Ok(LowerReport { code: None, written: Some(written), ..report })
     }
-}
-
-/// For an entry of the A100 competition, the file that its rules ask for.
-fn submission(entry: &Entry, device: &Device) -> Result<String> {
-    if entry.task() != Some(Task::MNIST_A100) {
-        return device.launcher(Interface::Words);
-    }
-    a100::expect_program(&Workload::of(&entry.subject)?, entry.subject.known_word()?)?;
-    let file = device.launcher(Interface::Learner)?;
-    a100::expect_to_fit(&file)?;
-    Ok(file)
 }
 
 impl Report for LowerReport {

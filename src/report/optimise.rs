@@ -27,6 +27,8 @@ pub struct OptimiseReport {
     pub interrupted: bool,
     pub seconds: f64,
     pub file: String,
+    #[serde(skip)]
+    judging: Option<String>,
 }
 
 impl OptimiseReport {
@@ -53,6 +55,7 @@ impl OptimiseReport {
             interrupted: progress.check().is_err(),
             seconds: begun.elapsed().as_secs_f64(),
             file: output.display().to_string(),
+            judging: judging_command(entry, output),
         })
     }
 
@@ -60,6 +63,17 @@ impl OptimiseReport {
         let start = self.energy_at_start.0.clone().max(IBig::ONE);
         format!("{energy} ({:.1}%)", 100.0 * ratio(&energy.0, &start))
     }
+}
+
+/// A trace names neither its task nor its word, so the next command must.
+fn judging_command(entry: &Entry, trace: &Path) -> Option<String> {
+    let task = entry.task()?;
+    let name = task.path().map_or(task.name().into(), |path| path.to_string_lossy());
+    let mut command = format!("rung judge {} --task {}", escape::shell(&trace.to_string_lossy()), escape::shell(&name));
+    if let Some(word) = entry.subject.word().filter(|word| *word != task.word()) {
+        command += &format!(" --word {}", word.name());
+    }
+    Some(command)
 }
 
 impl Report for OptimiseReport {
@@ -78,6 +92,7 @@ impl Report for OptimiseReport {
         }
         rows.push(("best", format!("{}, in {} instructions", self.share_of_start(&self.energy), self.instructions)));
         rows.push(("written", format!("{}, which is proved equal to the start", escape::line(&self.file))));
+        rows.extend(self.judging.as_deref().map(|command| ("to judge", escape::line(command))));
         facts(rows)
     }
 }

@@ -1,7 +1,7 @@
 //! Where `use` looks: beside the entry, then in the standard library.
 
 use crate::support::files;
-use crate::support::shipped::STDLIB;
+use crate::support::shipped::{SCHEDULES, STDLIB};
 use rung_lang::{Cause, Importer, Result, limits};
 use std::path::Path;
 
@@ -40,5 +40,11 @@ impl Importer for Imports<'_> {
 
     fn modules(&self) -> Vec<String> {
         STDLIB.files.iter().filter_map(|(name, _)| name.strip_suffix(".rung")).map(str::to_owned).collect()
+    }
+
+    /// A shipped entry that is copied alone lacks the modules that lay beside it.
+    fn source_of(&self, module: &str) -> Option<String> {
+        let (path, _) = SCHEDULES.find(&format!("{module}.rung")).ok()?;
+        Some(format!("`rung schedules {path}` prints the one that comes with rung"))
     }
 }

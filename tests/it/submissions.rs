@@ -123,3 +123,47 @@ fn a_report_is_replaced_whole_or_not_at_all() {
     assert_eq!(sources, ["entry.yaml", "mine.rung", "naive.rung"]);
     assert!(!folder.path("out/export.ir").exists() && last_row(&folder)[1] == "—");
 }
+
+#[test]
+fn an_optimised_trace_is_handed_in_by_following_what_is_printed() {
+    let folder = Folder::new();
+    let optimised = folder.text("optimise naive.rung -p n=4 --seconds 0 -o mine.ir");
+    let (_, command) = optimised.trim_end().split_once("to judge  rung ").unwrap();
+    let judged = folder.text(&format!("{command} --report out"));
+    assert!(judged.contains("out, whose row.md") && judged.contains("authors: add them"), "{judged}");
+
+    let manifest = folder.read("out/source/entry.yaml").replace("authors: []", "authors: [A. Person]  # me");
+    folder.write("out/source/entry.yaml", &manifest);
+    let judged = folder.text("judge out/source/entry.yaml --report out");
+    assert!(judged.contains("passed") && !judged.contains("lacks"), "{judged}");
+    assert_eq!((&last_row(&folder)[3][..], folder.read("out/source/entry.yaml")), ("A. Person", manifest));
+    // The manifest would then no longer give the verdict of the report.
+    assert_eq!(folder.json("judge out/source/entry.yaml --seeds 3 --report out").0, 2);
+}
+
+#[test]
+fn a_report_for_the_a100_holds_the_file_to_hand_in_or_says_why_not() {
+    let Some(_) = shared("mnist") else { return };
+    let folder = Folder::new();
+    let text =
+        "task mnist_a100\nskip 1209999\nmem label; recv label\nlabel = bits(1)\nfor i in 0..10000 { send label }";
+    folder.write("same.rung", text);
+    let judged = folder.text("judge same.rung --seeds 7 --report out");
+    let row = last_row(&folder);
+    if cfg!(feature = "llvm") {
+        assert_eq!(folder.read("out/submission.py"), folder.text("lower same.rung --emit submission"));
+        assert!(row[3].starts_with("[py](submissions/out/submission.py), [report]"), "{row:?}");
+    } else {
+        assert!(judged.contains("submission.py, the file to hand in: only a build"), "{judged}");
+    }
+    assert_eq!(row.len(), 6);
+}
+
+#[test]
+fn an_entry_that_is_copied_alone_is_told_where_its_modules_are() {
+    let folder = Folder::new();
+    folder.copy("schedules/mnist/a100-1.rung");
+    let (_, result) = folder.json("score a100-1.rung");
+    let command = result["error"]["hint"].as_str().unwrap().split('`').nth(3).unwrap();
+    assert!(folder.text(command.strip_prefix("rung ").unwrap()).contains("proc split_product"));
+}

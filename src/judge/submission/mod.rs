@@ -2,6 +2,7 @@
 //! for the leaderboard.
 
 mod data;
+pub(super) mod launcher;
 mod page;
 mod row;
 mod source;
@@ -10,6 +11,7 @@ use super::{Details, Entry, Record, Verdict, log};
 use crate::support::escape;
 use crate::support::files::failure;
 use crate::support::writing::{create_folder, keep_apart, write_together};
+use crate::tasks::Task;
 use crate::tasks::published::Export;
 use rung_lang::Result;
 use std::path::{Path, PathBuf};
@@ -18,7 +20,7 @@ use std::path::{Path, PathBuf};
 const NONE: &str = "—";
 const DATA: &str = "data.json";
 /// The files whose names do not follow the entry's.
-const FIXED_NAMES: [&str; 6] = ["report.md", DATA, "row.md", "hashes.txt", "export.ir", "export.json"];
+const FIXED_NAMES: [&str; 7] = ["report.md", DATA, "row.md", "hashes.txt", "export.ir", "export.json", launcher::NAME];
 
 /// Creates the folder, and refuses one in which the report would replace any of `kept`. It can come before judging, so
 /// that a long run is not lost to a wrong path.
@@ -28,7 +30,9 @@ pub fn prepare_report(folder: &Path, kept: &[PathBuf]) -> Result<()> {
 }
 
 /// Writes the whole folder, or leaves it as it was. The files of an earlier report in it are replaced or removed.
-pub fn write_report(folder: &Path, entry: &Entry, verdict: &Verdict) -> Result<()> {
+///
+/// Gives a sentence on each thing that the folder still lacks for a submission.
+pub fn write_report(folder: &Path, entry: &Entry, verdict: &Verdict) -> Result<Vec<String>> {
     let inputs = entry.files();
     prepare_report(folder, &inputs)?;
     let submission = Submission::new(folder, entry, verdict);
@@ -41,6 +45,7 @@ pub fn write_report(folder: &Path, entry: &Entry, verdict: &Verdict) -> Result<(
     let mut texts =
         vec![("report.md".to_owned(), &*page), ("row.md".to_owned(), &*row), ("hashes.txt".to_owned(), &*hashes)];
     texts.extend(export);
+    texts.extend(submission.launcher().map(|text| (launcher::NAME.to_owned(), text)));
     texts.extend(sources.iter().map(|(name, text)| (name.clone(), &**text)));
     let names: Vec<_> = texts.iter().map(|(name, _)| name.clone()).chain([DATA.to_owned()]).collect();
     let data = submission.data(&names);
@@ -48,9 +53,11 @@ pub fn write_report(folder: &Path, entry: &Entry, verdict: &Verdict) -> Result<(
 
     let mut changed = Vec::new();
     for (name, text) in texts {
-        let path = folder.join(name);
-        // An entry may be judged from the copy in its own report, which then stays as it is.
+        let path = folder.join(&name);
+        // An entry may be judged from the copy in its own report, which then stays as it is. So does the manifest
+        // there, which its authors may have edited.
         match keep_apart(&path, &inputs) {
+            Err(_) if name == source::MANIFEST && submission.is_own_manifest(&path) => {}
             Err(_) if std::fs::read(&path).is_ok_and(|existing| existing == text.as_bytes()) => {}
             Err(error) => return Err(error),
             Ok(()) => changed.push((path, text)),
@@ -63,7 +70,7 @@ pub fn write_report(folder: &Path, entry: &Entry, verdict: &Verdict) -> Result<(
             std::fs::remove_file(&path).map_err(|error| failure("remove", &path, &error))?;
         }
     }
-    Ok(())
+    Ok(submission.lacks())
 }
 
 fn export_name(export: &Export) -> String {
@@ -77,6 +84,8 @@ struct Submission<'a> {
     verdict: &'a Verdict,
     details: Details,
     time: String,
+    /// Only for the A100 competition.
+    launcher: Option<Result<String>>,
 }
 
 impl<'a> Submission<'a> {
@@ -88,6 +97,7 @@ impl<'a> Submission<'a> {
             verdict,
             details: Details::new(entry, verdict),
             time: log::now(),
+            launcher: (verdict.task == Task::MNIST_A100).then(|| launcher::a100_file(entry)),
         }
     }
 
@@ -103,6 +113,21 @@ impl<'a> Submission<'a> {
         self.verdict.published.as_ref()?.export.as_ref()
     }
 
+    fn launcher(&self) -> Option<&str> {
+        self.launcher.as_ref()?.as_deref().ok()
+    }
+
+    fn lacks(&self) -> Vec<String> {
+        let mut lacks = Vec::new();
+        if let Some(Err(why)) = &self.launcher {
+            lacks.push(format!("{}, the file to hand in: {}", launcher::NAME, why.message));
+        }
+        if self.entry.authors().is_empty() {
+            lacks.push(format!("authors: add them to {}, and judge that with the same `--report`", source::MANIFEST));
+        }
+        lacks
+    }
+
     fn hashes(&self) -> String {
         let mut text =
             format!("# SHA-256 of each file, unpacked and with \\n line ends, by rung {}\n", self.record().judge);
@@ -111,6 +136,9 @@ impl<'a> Submission<'a> {
         }
         if let Some(export) = self.export() {
             text += &format!("{}  {}\n", crate::support::hash::of_text(&export.text), export_name(export));
+        }
+        if let Some(file) = self.launcher() {
+            text += &format!("{}  {}\n", crate::support::hash::of_text(file), launcher::NAME);
         }
         text
     }

@@ -3,7 +3,7 @@
 //! Where the task has a published judge, the figures are those that it gives for the export. A cheaper figure of
 //! rung's own stands beside the link, with a label.
 
-use super::{NONE, Submission, export_name, source};
+use super::{NONE, Submission, export_name, launcher, source};
 use crate::cost::score::Score;
 use crate::support::escape::{markdown, url_part};
 use crate::support::figures::{grouped, grouped_figure, millis, two_figures};
@@ -12,7 +12,7 @@ use crate::tasks::mnist::Tier;
 
 const GRID_HEADING: &str = "| Date | Accuracy | Energy on A100 (mJ) | Time on A100 (ms) | Energy in grid model (mJ) \
     | Time in grid model (ms) | submission |\n| --- | ---: | ---: | ---: | ---: | ---: | --- |\n";
-const A100_HEADING: &str = "| Date | mJ | ms | Submission |\n| - | -: | -: | - |\n";
+const A100_HEADING: &str = "| Date | mJ | ms | Submission | Entrant | Description |\n| - | -: | -: | - | - | - |\n";
 const TRACE_HEADING: &str = "| Date | Cost | Submission | Contributors | Description |\n| - | -: | - | - | - |\n";
 
 impl Submission<'_> {
@@ -44,16 +44,24 @@ impl Submission<'_> {
     /// Only the competition's own scorer can give that table its figures.
     fn a100_cells(&self) -> Vec<String> {
         let remarks: Vec<_> = self.accuracy_text().into_iter().chain(self.remarks()).collect();
-        let link = format!("{} ({})", self.link(&self.record().name, "report.md"), remarks.join("; "));
-        vec![self.date().to_owned(), NONE.to_owned(), NONE.to_owned(), link]
+        let mut cells = vec![self.date().to_owned(), NONE.to_owned(), NONE.to_owned()];
+        cells.extend(self.credits(self.launcher().map(|_| self.link("py", launcher::NAME)), &remarks));
+        cells
+    }
+
+    /// The links, the authors and the description. `file` is the link to what the organisers run.
+    fn credits(&self, file: Option<String>, remarks: &[String]) -> [String; 3] {
+        let record = self.record();
+        let mut links = Vec::from_iter(file);
+        links.extend([self.link("report", "report.md"), self.link("rung", source::MANIFEST)]);
+        let summary = self.entry.description().and_then(|text| text.lines().next()).unwrap_or(&record.name);
+        let description = format!("{} ({})", markdown(summary), remarks.join("; "));
+        [links.join(", "), markdown(&record.authors.join(", ")), description]
     }
 
     fn trace_cells(&self) -> Vec<String> {
         let record = self.record();
         let own_cost = format!("{}{}", self.bound(), record.cost);
-        let mut links = Vec::new();
-        links.extend(self.export().map(|export| self.link(export.ending, &export_name(export))));
-        links.extend([self.link("report", "report.md"), self.link("rung", source::MANIFEST)]);
         let mut remarks: Vec<_> = self.accuracy_text().into_iter().chain(self.remarks()).collect();
         let cost = match self.export() {
             Some(export) => grouped(export.score.energy()),
@@ -66,9 +74,10 @@ impl Submission<'_> {
         if record.model != record.task.model() {
             remarks.push(format!("judged on {}", record.model.name()));
         }
-        let summary = self.entry.description().and_then(|text| text.lines().next()).unwrap_or(&record.name);
-        let description = format!("{} ({})", markdown(summary), remarks.join("; "));
-        vec![self.date().to_owned(), cost, links.join(", "), markdown(&record.authors.join(", ")), description]
+        let mut cells = vec![self.date().to_owned(), cost];
+        cells
+            .extend(self.credits(self.export().map(|export| self.link(export.ending, &export_name(export))), &remarks));
+        cells
     }
 
     fn accuracy_text(&self) -> Option<String> {

@@ -1,7 +1,7 @@
 //! The copy of an entry in its report: the program, its own imports, and a manifest that holds all its terms.
 
 use super::Submission;
-use crate::judge::is_program;
+use crate::judge::{Entry, Terms, is_program};
 use crate::support::{files, imports};
 use crate::tasks::Task;
 use crate::tasks::mnist::{Sampling, TapeOrder};
@@ -58,6 +58,17 @@ impl<'a> Submission<'a> {
             sources.extend(copies.map(|(name, text)| (format!("{FOLDER}{name}"), text.into())));
         }
         sources
+    }
+
+    /// Whether the manifest at `path` says all that the report's own would, in whatever spelling.
+    pub(super) fn is_own_manifest(&self, path: &Path) -> bool {
+        let Ok(described) = Entry::open(path, Terms::default()) else { return false };
+        let terms = |entry: &Entry| {
+            let protocol = entry.protocol();
+            let cases = (protocol.seeds.clone(), protocol.draws, protocol.tape_order);
+            (entry.program_hash(), entry.task(), entry.subject.word(), entry.band(), cases)
+        };
+        terms(&described) == terms(self.entry) && described.assignments().eq(self.entry.assignments())
     }
 
     fn manifest(&self, program: &str) -> String {
