@@ -51,6 +51,21 @@ fn await_hints(client: &mut Client, uri: &str) {
     assert!(client.response(id)["result"][0].is_object());
 }
 
+fn edit_to_hints(client: &mut Client, uri: &str) -> f64 {
+    median(|| {
+        type_a_blank(client, uri);
+        await_hints(client, uri);
+    })
+}
+
+/// The seconds from an edit of a file until its new hints have been read.
+pub fn hints_after_an_edit(file: &str) -> f64 {
+    let client = &mut Client::new();
+    let (uri, _) = open(client, file);
+    await_hints(client, &uri);
+    edit_to_hints(client, &uri)
+}
+
 fn row((file, buffer, name): (&str, &str, &str)) -> Vec<String> {
     let client = &mut Client::new();
     let (uri, text) = open(client, file);
@@ -63,10 +78,7 @@ fn row((file, buffer, name): (&str, &str, &str)) -> Vec<String> {
         seconds
     });
     await_hints(client, &uri);
-    let hints = median(|| {
-        type_a_blank(client, &uri);
-        await_hints(client, &uri);
-    });
+    let hints = edit_to_hints(client, &uri);
     let [hover, definition, completion] =
         [("hover", buffer), ("definition", name), ("completion", name)].map(|(method, marked)| {
             let position = position(&text, marked);

@@ -1,7 +1,7 @@
 //! docs/performance.md: the few figures that matter most.
 
 use crate::timing::{self, figure, milliseconds};
-use crate::{gcc, inputs, numpy, published, python, table};
+use crate::{editor, gcc, inputs, numpy, published, python, table};
 use std::time::SystemTime;
 
 /// What each command line does, in words.
@@ -17,6 +17,11 @@ const COMMANDS: [(&str, &str); 6] = [
 pub fn text() -> String {
     let heading = heading();
     let mut rows: Vec<_> = COMMANDS.map(command).into();
+    rows.push(vec![
+        "Show the 99% entry's new energy after an edit".into(),
+        "`lsp`".into(),
+        format!("{} ms", milliseconds(editor::hints_after_an_edit("mnist/original.rung"))),
+    ]);
     rows.push(vec![
         "Score with new parameters from Python".into(),
         "`entry.with_parameters(…).score()`".into(),
