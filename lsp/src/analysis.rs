@@ -57,7 +57,19 @@ impl Analysis {
         match outcome.unwrap_or_else(failed) {
             Ok(figures) => self.findings().figures = Some(Arc::new(figures)),
             Err(_) if self.is_cancelled() => {}
-            Err(error) => report([warnings, place(&[error], DiagnosticSeverity::Error)].concat()),
+            Err(error) => {
+                let mut errors = vec![error];
+                let show = |errors: &[Diagnostic]| {
+                    report([warnings.clone(), place(errors, DiagnosticSeverity::Error)].concat())
+                };
+                // Finding the others takes as long again for each.
+                if Instant::now() > self.slow_after {
+                    show(&errors);
+                }
+                let later = catch_unwind(AssertUnwindSafe(|| later_errors(&importer, &errors[0])));
+                errors.extend(later.unwrap_or_default());
+                show(&errors);
+            }
         }
         self.end();
     }
@@ -130,6 +142,12 @@ impl Analysis {
     fn findings(&self) -> MutexGuard<'_, Findings> {
         self.findings.lock().expect("no holder panics")
     }
+}
+
+fn later_errors(importer: &Recorder, first: &Diagnostic) -> Vec<Diagnostic> {
+    let file = &importer.document.file;
+    let schedule = Schedule::parse(&file.name, file.text.string.clone(), importer);
+    schedule.map_or_else(|_| Vec::new(), |schedule| rung_lang::later_errors(schedule, first))
 }
 
 /// Two files may each have a parameter of one name, and only their order tells them apart. So a name is left out

@@ -28,6 +28,27 @@ fn all_errors_come_at_their_places_and_go_when_mended() {
 }
 
 #[test]
+fn errors_of_shapes_and_bounds_come_together_without_their_consequences() {
+    let text = "proc f(v[n]) { for i in 0..9 { v[i] = 1 } }
+        mem x[4] = 0; mem y[5]; mem never[2]
+        y = x
+        mem z[3] = y[1..3]
+        x[0] = y[0] + z[7]
+        f(x)
+        output x, y, z, never";
+    let errors = Client::with_untitled(text).errors(UNTITLED);
+    let mut found: Vec<_> =
+        errors.iter().map(|error| (error["range"]["start"]["line"].as_u64(), error["code"].as_str())).collect();
+    found.sort_unstable();
+    let expected = [(0, "bounds"), (2, "shape"), (3, "shape"), (4, "bounds")];
+    assert_eq!(found, expected.map(|(line, code)| (Some(line), Some(code))), "{errors:?}");
+
+    let text = "mem a; mem b; mem c\nmem d = a\nc = b + d\noutput c, d";
+    let errors = Client::with_untitled(text).errors(UNTITLED);
+    assert_eq!(errors.iter().map(|error| &error["code"]).collect::<Vec<_>>(), ["unwritten"; 2], "{errors:?}");
+}
+
+#[test]
 fn an_error_has_its_values_its_hint_and_its_calls() {
     let text = "proc f(v[n]) { for i in 0..5 { v[i] = 0 } }\nmem x[4]\nf(x)";
     let errors = Client::with_untitled(text).errors(UNTITLED);
