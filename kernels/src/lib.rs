@@ -1,5 +1,5 @@
 //! Turns a checked [`Program`](rung_lang::Program) into parallel kernels, and with the feature
-//! `llvm` compiles and runs them. `rfc/lowering.md` gives the method.
+//! `llvm` compiles and runs them. `rfc/machines.md` says what a back end must give.
 //!
 //! Compiled code checks no bounds. It is safe because its loop nests come from a checked program:
 //! they are private to this crate, and only [`Host`] and [`gpu::Device`] make them.

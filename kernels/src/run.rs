@@ -1,5 +1,19 @@
 //! What a run is on every back end: its checks, and the second try that gives NaNs their exact
 //! bits.
+//!
+//! The rule for the bits of a NaN costs several instructions for each operation, so compiled code
+//! first runs without it, and watches. Until a NaN's bits are looked at, that run differs from the
+//! reference only in those bits: order comparisons and `select` treat all NaNs alike, and as a
+//! selector any NaN is out of range. The run is discarded if a bit operation has a NaN operand, if
+//! `eq` or `ne` has two, or if the output holds one.
+//!
+//! The program is then compiled with the rule written out, and run again. That code compares reals
+//! by their bits, since NVIDIA's assembler turns a comparison and a selection into a minimum, which
+//! replaces a NaN with its own. LLVM does the same where one arm is a constant, which differs at
+//! −0, so such tests are frozen before it sees them.
+//!
+//! A zero divisor or a selector out of range only sets a flag. Parallel code cannot tell which
+//! fault came first, so the caller has the interpreter repeat the run.
 
 use crate::emit::{Nans, Status};
 use crate::ir::{OUTPUT, Unit};

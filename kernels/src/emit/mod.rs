@@ -27,7 +27,7 @@ pub enum Target {
     Ptx,
 }
 
-/// How a computed NaN gets its bits. See "NaNs" in `rfc/lowering.md`.
+/// How a computed NaN gets its bits. `rfc/machines.md` has the rule, and `run` the method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Nans {
     /// From the hardware, with a note whenever such bits affect a value that is no NaN.

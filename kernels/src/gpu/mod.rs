@@ -1,5 +1,26 @@
 //! The back end for NVIDIA GPUs: kernels and a plan of launches, which run on a card or in a
 //! simulation of one.
+//!
+//! | Statement | Mapping |
+//! |---|---|
+//! | A nest of parallel loops | A thread for each iteration. Neighbours lie along the axis that touches the fewest cache lines |
+//! | The same, around a long loop | That, or tiles (`tiling`), whichever `timing` finds faster |
+//! | A short parallel loop with parallel insides | A block for each iteration, or several kernels with the inner loops in the grid |
+//! | A serial loop with parallel insides | One kernel of one block (`team`) |
+//! | The same, with heavy iterations | A loop of launches in the plan |
+//! | Recursion | Calls in the plan while the pieces are large, and below that a function that a whole block calls |
+//!
+//! If such functions take nearly all the time, one kernel makes all the calls, since the assembler
+//! compiles every function again for each kernel that reaches it.
+//!
+//! A lone block hides no latency behind other work, so it gets four more steps. `caching` copies
+//! what a serial loop reuses into shared memory. `phases` moves each phase to the first barrier
+//! that its dependences allow. `unrolling` writes sums of up to 640 terms out whole, and others in
+//! strips. `prefetch` reads global memory one iteration early.
+//!
+//! An array local to a thread lives in registers or on its stack, and one local to a block in
+//! shared memory. What does not fit there gets a part of a global array. The sizes of teams and of
+//! the largest square were chosen by timing on an H100.
 
 mod caching;
 mod mapper;

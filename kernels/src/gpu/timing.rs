@@ -6,6 +6,17 @@
 //!
 //! Two factors are fitted, each to one measurement that `docs/gpu.md` gives. All other constants
 //! are round figures for the card. The estimate chooses among mappings that are all correct.
+//!
+//! A launch takes 2 µs, and then the longest of the following. The fitted factors, 1.2 and 1.15,
+//! multiply the first two.
+//!
+//! - The cycles of the slowest warp from barrier to barrier: chains of operations, and loads that
+//!   nothing overlaps.
+//! - The instructions of all warps on a multiprocessor, over its four schedulers.
+//! - The cache lines of the first cache, and passes over the banks of shared memory.
+//! - The sectors of the second cache, and the words of arrays too large for it.
+//!
+//! The model is of the PTX. It ignores that NVRTC also unrolls the loops that are left.
 
 use super::Kernel;
 use super::span::WARP;

@@ -1,4 +1,7 @@
 //! Counts the input cells that a program reads and the output cells that it writes, at its own size.
+//!
+//! Where the cells form over a million separate runs, or a simplex spans a box of that many rows, the count may be too
+//! low. That keeps the floor true.
 
 use super::Class;
 use super::cells::{Cells, Union};

@@ -1,4 +1,11 @@
 //! Establishes the class of a program: by running it or its small instances on symbols, or by counting its cells.
+//!
+//! | Program | What is run on symbols |
+//! |---|---|
+//! | A schedule of up to 20,000 steps | The program itself |
+//! | A longer schedule | Two instances with a small `n`, or else one found by shrinking any of its parameters |
+//! | The same, if those have unused inputs or copied outputs | The program itself, up to a million steps |
+//! | A trace or loop file | The program itself, up to a million steps, or 50 million if it has a task |
 
 use super::census::compulsory_class;
 use super::flow::{Flow, follow};

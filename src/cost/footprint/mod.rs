@@ -3,6 +3,38 @@
 //!
 //! Procedures are walked once each, callers first. A call only adds to the footprint of the addresses at which each
 //! of the callee's views starts; an operand in a view is then that footprint times its own.
+//!
+//! A `Program` holds a procedure once for each set of static arguments and each *layout*, which is the strides of its
+//! views. So Strassen's product at 8192 has 13 copies in 169 layouts. A callee whose sizes follow loop indices is
+//! inlined or, if it is large, walked once for each value of them. A small callee is also inlined where one of its
+//! views starts all over a large solid.
+//!
+//! As a polynomial in `x`, whose exponents are addresses, a box is
+//!
+//! ```text
+//! weight · x^base · Π_k Σ_{t < count_k} C(t, degree_k) · x^(stride_k · t)
+//! ```
+//!
+//! In a rectangular nest each loop is one factor of degree 0, or part of the weight if its stride is 0. Any other nest
+//! has its blocking undone (`tiles`), and is cut into convex pieces with polynomial weights (`piece`). These steps then
+//! repeat until each piece is a box or a solid. Each keeps the total weight at every address.
+//!
+//! | Where | Step |
+//! |---|---|
+//! | `min`, `max`, an index test | Split into cases, or bound by both sides |
+//! | A loop that moves no address | Sum it by Faulhaber's formula. If its bounds are fractions, first split by remainders |
+//! | A fraction with a large divisor, as in `32 K ≤ j` | Write `j` as two digits, and round the low one away |
+//! | Two parallel bounds close together | Change variables, which turns an equality, a band or a quotient into a box |
+//! | Strides that overlap | Take a step of Euclid's algorithm on them |
+//! | A ragged last block | Split it off |
+//! | A bit map that sweeps an aligned block, from an index used nowhere else | Replace it by the block that it maps to |
+//! | Any other `bitrev` or `xor` | Cut the range into aligned blocks and the index into bits |
+//! | Bounds that tie only indices which move the address | Make a solid |
+//! | Anything else | Take the shortest index value by value |
+//!
+//! A nest whose bounding box has at most 2^24 rows may take about as many such steps as listing its rows would, and
+//! past that its rows are listed (`points`). A larger nest that runs long is begun again with its blocking kept, and
+//! cut down to boxes.
 
 mod bit_maps;
 mod boxes;

@@ -1,4 +1,22 @@
-//! The exact energy on one machine, as an expression in one parameter. `rfc/formulas.md` gives the method.
+//! The exact energy on one machine, as an expression in one parameter. `rfc/scoring.md` has an example.
+//!
+//! The ordinary elaborator runs at one sample size, and every decision on the size becomes a condition (`facts`).
+//! Larger samples are tried first, since at a small one edges coincide by accident.
+//!
+//! Minima, maxima and index tests become convex cases. So does a quotient: by its value if that lies within 2 of 0, by
+//! a counter's remainder modulo up to 16, or else with a counter of its own. Counters are then summed one at a time.
+//!
+//! | A counter that | Is summed |
+//! |---|---|
+//! | Moves no address | By Faulhaber's formula |
+//! | Moves the address by 1 | By parts, against `F`, and for a polynomial weight against `F2`, `F3` and so on |
+//! | Sweeps a fixed, aligned fraction of a bit map's domain | As the progression that it maps to |
+//! | Moves rows that join up, over all operands together | By telescoping |
+//! | Is anything else | Explicitly, as `Σ[i < count]` |
+//!
+//! A sum that the parameter does not enter is worked out, unless it has millions of terms. A nest with over 512 cases
+//! stays explicit. A mode is an explicit sum of the maximum of its arms. On the grid, a recursion or an `unroll` that
+//! reads the input of a program that skips is written out.
 
 mod calls;
 mod case;

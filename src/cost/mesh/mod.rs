@@ -1,5 +1,8 @@
 //! What a tiled program costs beyond its cells: its links, its processors and its time. `rfc/tiles.md` gives the
 //! methods.
+//!
+//! The two parts of a price are summed apart. For the hops within tiles, all tiles are laid over one another, which
+//! leaves an ordinary program with footprints. `links` sums the rest.
 
 mod atlas;
 mod clock;

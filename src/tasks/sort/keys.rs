@@ -1,5 +1,12 @@
 //! The inputs on which a sort is tried. Keys of `f32` include no NaN, which has no place in the order, and no -0,
 //! which would have two.
+//!
+//! | Seed modulo 10 | Keys |
+//! |---|---|
+//! | 0, 9 | Any, with many extremes of the word; or with many of the program's own constants and their neighbours |
+//! | 1, 2, 3 | Seven distinct keys; zeros and ones; any keys |
+//! | 4, 5 | Nearly ascending; nearly descending |
+//! | 6, 7, 8 | Sorted runs: concatenated; interleaved; concatenated with every other one descending |
 
 use crate::formats::subject::Subject;
 use crate::support::random::Random;

@@ -1,4 +1,7 @@
 //! Finds the network of comparators that a program computes, if it computes one, by running it on symbols.
+//!
+//! A comparator may be written with `select`, a `mode`, integer sums or XORs. Padding counts if it is the least or the
+//! greatest key of the word.
 
 use super::keys;
 use super::pair::{Basis, Key, PairValue, Wire};

@@ -3,6 +3,16 @@
 //! A cell is a `word`, whose operators round as the interpreter's do, so expressions read as they
 //! do in the schedule. Global arrays belong to the module. Every routine takes the input, the
 //! output, and two words of status that mean what `emit::Status` does.
+//!
+//! | In the text | Is |
+//! |---|---|
+//! | `bx`, `tx`, `q`, `o` | The block, the thread, and parts of indices that follow from those |
+//! | `loop`, `each`, `sync` | A loop, a loop that the compiler unrolls, and a barrier |
+//! | `code1(…)` | A macro for code that comes several times with other names and numbers |
+//!
+//! The tests also compile this text for the host, under the real launcher. Stand-ins for NVRTC and
+//! the driver run blocks and threads in shuffled orders, and give each computed NaN the bits that a
+//! card would.
 
 mod bases;
 mod expressions;

@@ -35,7 +35,7 @@ fn float real(word w){return __int_as_float(w.raw);}";
 
 const IS_NAN: Helper = ("is_nan", "fn bool is_nan(word a){return(a.raw&0x7fffffff)>0x7f800000;}");
 
-/// Gives NaNs the bits of `rfc/lowering.md` if `EXACT_NANS` is defined. Reals are then compared as
+/// Gives NaNs the bits of `rfc/machines.md` if `EXACT_NANS` is defined. Reals are then compared as
 /// integers, since NVIDIA's assembler makes a minimum of a comparison of reals and a selection.
 const EITHER_NANS: &str = "\
 #ifdef EXACT_NANS

@@ -1,4 +1,8 @@
 //! Explicit sums as Python that takes few steps.
+//!
+//! A progression is summed by its rings of equal price, or on the grid by its tiles, also under a polynomial weight if
+//! the stride is fixed. A bit map is summed by aligned runs. Of nested loops one is summed in that way, and the others
+//! are stepped through. Any other sum takes a step for each term.
 
 use crate::cost::formula::form::{Atom, Form, Operator};
 use crate::cost::formula::print::Printer;
