@@ -10,7 +10,7 @@ use crate::tasks::{Accuracy, Control, Draw, Training, percent_text};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-/// docs/scripting.md describes each key.
+/// docs/output.schema.json describes each key.
 #[derive(Clone, Debug, Serialize)]
 #[allow(missing_docs)]
 pub struct Details {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 /// The revision of the judge's rules. It rises when the same program can get another record.
 pub(super) const RULES: u64 = 2;
 
-/// docs/board.md describes each key.
+/// docs/output.schema.json describes each key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct Record {

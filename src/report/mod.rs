@@ -1,9 +1,9 @@
 //! One result for each command. Its JSON is the value serialised, and its text is made from the same value.
 //!
 //! Each type's `make` is the whole of its command, so the command line only parses options and prints.
-//! `docs/scripting.md` describes every key.
+//! `docs/output.schema.json` describes every key.
 
-#![allow(missing_docs, reason = "the fields are the keys of docs/scripting.md")]
+#![allow(missing_docs, reason = "the fields are the keys of docs/output.schema.json")]
 
 pub mod board;
 pub mod check;

@@ -3,7 +3,7 @@
 use crate::support::count::Count;
 use serde::Serialize;
 
-/// One run on a card, as `rung measure` finds it. docs/scripting.md describes each key.
+/// One run on a card, as `rung measure` finds it. docs/output.schema.json describes each key.
 #[derive(Clone, Debug, Serialize)]
 #[allow(missing_docs)]
 pub struct GpuFigures {
