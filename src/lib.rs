@@ -13,8 +13,121 @@
 //! # Ok::<(), rung::Diagnostic>(())
 //! ```
 //!
-//! Its methods use the defaults of the command line, and the modules take the options. Every error is a
-//! [`Diagnostic`]. `docs/library.md` has more examples.
+//! Its methods use the defaults of the command line, and the modules take the options. What this reference leaves out
+//! is internal, and may change. Set `overflow-checks = true` in your release profile, so that a fault in rung's
+//! arithmetic stops it and does not give a wrong score.
+//!
+//! # Scoring
+//!
+//! [`Entry::open`] takes any file that the commands do. [`Entry::from_text`] takes a string, whose format follows from
+//! the ending of its name, and which may import only from the standard library. Counts are [`IBig`], an integer of any
+//! size.
+//!
+//! ```
+//! use rung::{Entry, Model, Terms};
+//!
+//! let terms = Terms::default().with("n", "2**13").with("rows", 256).with("cols", 128);
+//! let entry = Entry::open("schedules/examples/panel.rung", terms)?;
+//! assert_eq!(entry.score()?.energy().to_string(), "118953083721334");
+//!
+//! let trace = Entry::from_text("product.ir", "1,2; mul 3,1,2; 3", Terms::default())?;
+//! assert_eq!(u64::try_from(trace.score()?.energy()), Ok(5));
+//! assert!(rung::score(&trace.subject, Model::Grid)?.grid_use().is_some());
+//! # Ok::<(), rung::Diagnostic>(())
+//! ```
+//!
+//! # Many settings
+//!
+//! A [`Source`] is parsed once, and can be loaded at any number of settings, from any number of threads. Scoring makes
+//! many small allocations, so the binary and the benchmark use `mimalloc` as their global allocator. Runs, sweeps and
+//! searches use rayon's thread pool.
+//!
+//! ```
+//! use rung::{Model, Settings, Source};
+//!
+//! let (name, text) = rung::shipped::SCHEDULES.find("panel")?;
+//! let source = Source::from_text(name, text)?;
+//! let energy = |rows: u32| {
+//!     let subject = source.load(&Settings::default().with("n", 1024).with("rows", rows), None)?;
+//!     rung::score(&subject, Model::Dally).map(|score| score.energy())
+//! };
+//! assert!(energy(32)? < energy(1)?);
+//! # Ok::<(), rung::Diagnostic>(())
+//! ```
+//!
+//! # Running, judging and formulas
+//!
+//! [`Entry::run`] takes and gives `i8`, `i32` or `f32`, as the program's word type is. A program that fails its task
+//! still has a verdict.
+//!
+//! ```
+//! use rung::{Entry, Terms};
+//!
+//! let entry = Entry::open("schedules/examples/naive.rung", Terms::default().with("n", 2))?;
+//! assert_eq!(entry.run(&[1, 2, 3, 4, 5, 6, 7, 8])?, [19, 22, 43, 50]);
+//! assert!(entry.judge()?.passed());
+//! assert!(entry.formula("n")?.python().contains("def energy(n"));
+//! # Ok::<(), rung::Diagnostic>(())
+//! ```
+//!
+//! | For | Call |
+//! |---|---|
+//! | Another machine, or `--by` | `score`, `score::breakdown` |
+//! | A formula on another machine | `Entry::formula_on` |
+//! | The floor | `floor::of` |
+//! | A chosen back end, many instances, or one compilation for many runs | `backend::run`, `backend::prepare` |
+//! | MNIST's folder, and reports | `judge::judge`, `judge::write_report` |
+//! | A learner's draws | `Entry::lessons`, `tasks::mnist::Lessons` |
+//! | A task of your own | `tasks::Task::open` |
+//! | The other commands | `check::check`, `sweep::sweep`, `tune::tune`, `optimise::optimise`, `dmd::dmd`, `plot` |
+//!
+//! # A command's whole result
+//!
+//! [`report`] has one type for each command. Its `make` does all that the command does. The value holds the keys of the
+//! command's JSON, and can be serialised, shown as text, or sent to another thread.
+//!
+//! ```
+//! use rung::report::Report;
+//! use rung::report::score::{ScoreReport, ScoreRequest};
+//! use rung::{Entry, Terms};
+//!
+//! let entry = Entry::open("schedules/examples/naive.rung", Terms::default().with("n", 2))?;
+//! let report = ScoreReport::make(&entry, &ScoreRequest::default())?;
+//! assert!(report.text().contains("energy        84"));
+//! assert_eq!(serde_json::to_value(&report).unwrap()["energy"], "84");
+//! # Ok::<(), rung::Diagnostic>(())
+//! ```
+//!
+//! # Following and cancelling long work
+//!
+//! Runs, verdicts, checks, sweeps, searches and DMD take a [`Progress`]. Another thread can read how much is `done` and
+//! `planned`, or call `cancel`. The work then ends with an error, and writes no report or log line. Scoring and
+//! compiling finish first. A cancelled `optimise` gives the best trace so far.
+//!
+//! ```
+//! use rung::{Cause, Entry, Progress, Terms};
+//!
+//! let entry = Entry::open("schedules/examples/naive.rung", Terms::default().with("n", 2048)).unwrap();
+//! let progress = Progress::default();
+//! let verdict = std::thread::scope(|scope| {
+//!     let worker = scope.spawn(|| rung::judge::judge(&entry, &Default::default(), &progress));
+//!     progress.cancel();
+//!     worker.join().unwrap()
+//! });
+//! assert_eq!(verdict.err().unwrap().cause, Cause::Cancelled);
+//! ```
+//!
+//! # Errors
+//!
+//! Every error is a [`Diagnostic`], which prints as the command line shows it.
+//!
+//! ```
+//! use rung::{Cause, Entry, Terms};
+//!
+//! let error = Entry::from_text("edge.rung", "mem x[4]\nx[4] = 0", Terms::default()).err().unwrap();
+//! assert_eq!(error.cause, Cause::Bounds);
+//! assert!(error.to_string().contains("edge.rung:2"));
+//! ```
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -94,7 +207,3 @@ pub mod internal {
     pub use rung_kernels as kernels;
     pub use rung_lang as lang;
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/library.md")]
-struct LibraryPage;

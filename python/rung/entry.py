@@ -34,7 +34,10 @@ TapeOrder = Literal["labels_second", "labels_last"]
 
 
 def load(path: Path, /, *, task: Path | None = None, word: Word | None = None, **parameters: Value) -> "Entry":
-    """Reads a schedule, a trace, a loop file or a manifest, and checks it at these parameters."""
+    """Reads a schedule, a trace, a loop file or a manifest, and checks it at these parameters.
+
+    A parameter's value is a number, a list, an array, or an expression such as `"2 ** 13"`.
+    """
     options = {"parameters": assignments(parameters), "task": task_text(task), "word": word}
     return Entry(native.Entry.open(path, options), parameters)
 
@@ -137,7 +140,8 @@ class Entry:
 
         A named array fills the input of that name, and the others fill what is left, in order. A dict names arrays
         too, as an input called `seed` or `data` needs. `watch` names buffers whose last contents are kept, and
-        `first_nan` stops where arithmetic first gives a NaN.
+        `first_nan` stops where arithmetic first gives a NaN. With `instances`, the first axis of every input and
+        output has that length.
         """
         options = {
             "seed": seed,
@@ -166,7 +170,10 @@ class Entry:
         data: Path | None = None,
         download: bool = False,
     ) -> Verdict:
-        """Whether it solves its task, and at what cost. `report` names a folder for the submission."""
+        """Whether it solves its task, and at what cost. `report` names a folder for the submission.
+
+        `seeds` is text as for `--seeds`, a range or a list.
+        """
         needs("secrets", secrets, "suite", suite)
         options = {
             "band": band,
@@ -213,7 +220,8 @@ class Entry:
         """Finds the least energy that still solves the task, over parameters' ranges and the placement of buffers.
 
         A parameter that you have set stays fixed, unless `over` or `start` names it. A learner must clear its `band`
-        by `margin` standard errors on pilot draws. What is left out is as for `rung tune`.
+        by `margin` standard errors on pilot draws. What is left out is as for `rung tune`. `over` also takes a dict
+        of values.
         """
         ranges = ranges_text(over)
         searched = {*(start or ()), *(text.partition("=")[0].strip() for text in ranges)}

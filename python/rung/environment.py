@@ -25,7 +25,34 @@ Observation = dict[str, Any]
 
 
 class ScheduleEnv(gymnasium.Env[Observation, str]):
-    """An action is a schedule's text. docs/python.md describes the arguments, the observation and the reward."""
+    """An action is a schedule's text. The reward is the rise in log2(1 + 2^64 / (1 + the least cost so far)).
+
+    Each schedule is judged in a process of its own. One that exceeds a limit, or ends that process in any way, has
+    only failed its step.
+
+    Args:
+        task: A task's name, or a task file.
+        sizes: The sizes that a schedule must have by its own defaults. If left out, n is 16 for `matmul`, `sort` and
+            `fft`; and n, k, m are 32, 5, 18 for `sparse_parity`, 20, 3, 30 for `sparse_sum` and 20, 3, 140 for
+            `sparse_and`.
+        band: The band to meet. If left out, any will do.
+        free_tape: Whether a schedule may use the tape on a machine that does not charge for it.
+        metric: `energy` is the cost that a board ranks by, and `dmd` the data movement distance.
+        budget: The steps in an episode, after which it is truncated.
+        log: A results log, which gets every verdict. The schedules are kept in a folder beside it, so that the board
+            can verify them. If left out, `close` removes both.
+        seconds: The time limit of one step.
+        memory: The bytes of address space that one step may use.
+        data: The folder of MNIST. If left out, `RUNG_DATA` or the cache.
+
+    An observation has:
+        passed: 1 if a board would rank the schedule in this contest. Other sizes, another machine or a failed control
+            give 0.
+        cost, best: The schedule's metric and the least of the episode, or 0 if there is none. `info` has both
+            exactly, or None.
+        steps_left: What remains of the budget.
+        text: The verdict and the five most expensive lines, or the error. At the start, it describes the contest.
+    """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012, as Gymnasium declares it
 

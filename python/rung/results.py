@@ -204,7 +204,11 @@ class Arrays(dict[str, NDArray[Any]]):
 
 
 class Run(Arrays):
-    """Each output, under its name. What is sent in loops is `tape`."""
+    """Each output, under its name and in its shape, as `int8`, `int32` or `float32`.
+
+    What is sent is one flat array, `tape`, unless statements at the top level send all of it. Views of one buffer are
+    joined into one flat array. Under `raw=True`, and for a learner's labels, the type is `uint32`.
+    """
 
     def __init__(
         self, outcome: native.Outcome, outputs: Mapping[str, NDArray[Any]], watched: dict[str, NDArray[Any]]

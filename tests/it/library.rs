@@ -1,4 +1,4 @@
-//! `Entry`'s own methods, beyond the examples in docs/library.md.
+//! `Entry`'s own methods, beyond the examples at the head of src/lib.rs.
 
 use rung::{Cause, Entry, Terms, Word};
 
