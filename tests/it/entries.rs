@@ -42,7 +42,7 @@ fn each_entry_is_within_its_budget_and_its_report_is_current() {
         let (entry, score) = open(name);
         let report = reported(name);
         assert!(millijoules(&score.energy()) <= budget, "{name} costs {} fJ", score.energy());
-        let stale = format!("the report of {name} is stale: docs/leaderboard.md says how to write it again");
+        let stale = format!("the report of {name} is stale: docs/architecture.md says how to write it again");
         assert_eq!(report["program_sha256"], entry.program_hash().unwrap(), "{stale}");
         assert_eq!(report["energy"], score.energy().to_string(), "{stale}");
         let export = rung::internal::loops::export(&entry.subject.program().unwrap()).unwrap();
@@ -53,7 +53,7 @@ fn each_entry_is_within_its_budget_and_its_report_is_current() {
 
 #[test]
 fn reports_and_the_leaderboard_state_the_true_figures() {
-    let leaderboard = read("docs/leaderboard.md");
+    let leaderboard = read("docs/entries.md");
     for (name, _) in ENTRIES {
         let (entry, score) = open(name);
         let report = read(&format!("schedules/mnist/reports/{name}/report.md"));
@@ -73,7 +73,7 @@ fn reports_and_the_leaderboard_state_the_true_figures() {
 fn the_walk_quotes_the_schedule_and_shows_its_energy() {
     let (entry, score) = open("original");
     let lines: Vec<_> = entry.subject.sources().files().flat_map(|file| file.text.lines().map(str::trim)).collect();
-    let page = read("docs/original.md");
+    let page = read("docs/entries.md");
     for quoted in page.split("```\n").skip(1).step_by(2).flat_map(str::lines) {
         assert!(lines.contains(&quoted.trim()), "no line of the schedule is `{quoted}`");
     }

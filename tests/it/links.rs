@@ -1,7 +1,9 @@
-//! Every link between the pages leads to a file, and to a heading if it names one.
+//! Every link between the pages leads to a file, and to a heading if it names one. So does every mention of
+//! a page in the code.
 
 use crate::common::repository;
 use std::fs::read_to_string;
+use std::path::{Path, PathBuf};
 
 /// As GitHub makes it.
 fn anchor(heading: &str) -> String {
@@ -29,4 +31,32 @@ fn no_link_is_broken() {
         }
     }
     assert!(links > 0 && broken.is_empty(), "{broken:#?}");
+}
+
+fn files_under(path: &Path) -> Vec<PathBuf> {
+    match path.read_dir() {
+        Ok(entries) => entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect(),
+        Err(_) => vec![path.to_owned()],
+    }
+}
+
+#[test]
+fn every_page_that_the_code_mentions_exists() {
+    let folders = "benches editors kernels lang optimiser python schedules scripts src stdlib tests";
+    let files = folders.split(' ').flat_map(|folder| files_under(&repository(folder)));
+    let is_in_path = |letter: char| letter.is_alphanumeric() || "/._-".contains(letter);
+    let mut mentions = 0;
+    let mut broken = Vec::new();
+    for file in files.filter(|file| !file.components().any(|part| part.as_os_str() == "node_modules")) {
+        let Ok(text) = read_to_string(&file) else { continue };
+        for word in text.split(|letter| !is_in_path(letter)).map(|word| word.trim_end_matches('.')) {
+            if (word.starts_with("docs/") || word.starts_with("rfc/")) && word.contains('.') {
+                mentions += 1;
+                if !repository(word).exists() {
+                    broken.push(format!("{}: {word}", file.display()));
+                }
+            }
+        }
+    }
+    assert!(mentions > 0 && broken.is_empty(), "{broken:#?}");
 }

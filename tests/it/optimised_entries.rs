@@ -29,12 +29,12 @@ fn judged(name: &str, options: &[&str]) -> Value {
 
 #[test]
 fn each_passes_at_the_cost_that_the_page_states() {
-    let page = std::fs::read_to_string(repository("docs/optimising.md")).unwrap();
+    let page = std::fs::read_to_string(repository("docs/entries.md")).unwrap();
     for (name, record) in ENTRIES {
         let energy: u64 = judged(name, &[])["energy"].as_str().unwrap().parse().unwrap();
         assert!(energy <= record, "{name}");
         let row = format!("| `{name}.yaml` | **{}** | {} |", grouped(energy), grouped(record));
-        assert!(page.contains(&row), "docs/optimising.md lacks {row}");
+        assert!(page.contains(&row), "docs/entries.md lacks {row}");
     }
 }
 

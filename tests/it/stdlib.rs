@@ -113,15 +113,17 @@ fn modules_for_reals_refuse_integer_words() {
 }
 
 #[test]
-fn the_manual_gives_every_heading_and_a_valid_example() {
+fn the_manual_names_every_procedure_and_gives_a_valid_example() {
     let helpers = ["add_neighbours", "order_runs", "butterfly", "twiddled_butterfly"];
     let manual = std::fs::read_to_string(common::repository("docs/stdlib.md")).unwrap();
     load(Word::F32, manual.split("```\n").nth(1).unwrap()).unwrap_or_else(|error| panic!("{error}"));
     for module in common::repository("stdlib").read_dir().unwrap() {
-        let text = std::fs::read_to_string(module.unwrap().path()).unwrap();
-        for (heading, _) in text.lines().filter_map(|line| line.strip_prefix("proc ")?.split_once(" {")) {
-            let is_helper = helpers.contains(&heading.split('(').next().unwrap());
-            assert!(is_helper || manual.contains(&format!("`{heading}`")), "the manual lacks {heading}");
+        let path = module.unwrap().path();
+        let module = path.file_stem().unwrap().to_str().unwrap();
+        let item = manual.split("\n- ").find(|item| item.starts_with(&format!("`{module}` "))).expect(module);
+        let text = std::fs::read_to_string(&path).unwrap();
+        for (name, _) in text.lines().filter_map(|line| line.strip_prefix("proc ")?.split_once('(')) {
+            assert!(helpers.contains(&name) || item.contains(&format!("`{name}`")), "the manual lacks {name}");
         }
     }
 }

@@ -27,7 +27,7 @@ fn each_entry_repeats_its_report_within_its_budgets() {
         for key in ["program_sha256", "energy", "cycles", "processors", "draws"] {
             assert_eq!(
                 verdict[key], report[key],
-                "{key} of {name}: docs/leaderboard.md says how to write a report again"
+                "{key} of {name}: docs/architecture.md says how to write a report again"
             );
         }
     }
