@@ -42,7 +42,7 @@ fn files_under(path: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn every_page_that_the_code_mentions_exists() {
-    let folders = "benches editors kernels lang optimiser python schedules scripts src stdlib tests";
+    let folders = "benches editors kernels lang lsp optimiser python schedules scripts src stdlib tests";
     let files = folders.split(' ').flat_map(|folder| files_under(&repository(folder)));
     let is_in_path = |letter: char| letter.is_alphanumeric() || "/._-".contains(letter);
     let mut mentions = 0;

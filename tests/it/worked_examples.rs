@@ -1,6 +1,6 @@
 //! The figures in the manual's worked examples, and in the README's table of records.
 
-use crate::common::{repository, rung_json, shared, trace_of};
+use crate::common::{repository, rung_json, shared};
 use rung::internal::figures::{grouped, two_figures};
 use rung::{Entry, Terms};
 use serde_json::Value;
@@ -38,11 +38,15 @@ fn scores_of_a_box_a_mode_and_a_formula() {
 #[test]
 fn scores_of_two_tiles_that_contend() {
     let page = read("rfc/tiles.md");
-    let entry = entry(blocks(&page, "rung")[0], Terms::default());
-    let score = entry.score().unwrap();
+    let text = blocks(&page, "rung")[0];
+    let score = entry(text, Terms::default()).score().unwrap();
     assert_says(&page, &format!("takes {} cycles", score.time().unwrap()));
     assert_says(&page, &format!("makes {} fJ", score.energy()));
-    assert_eq!(trace_of(&entry.subject).unwrap(), blocks(&page, "text")[0].as_bytes());
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("example.rung");
+    std::fs::write(&file, text).unwrap();
+    let (_, expanded) = rung_json(&["expand", file.to_str().unwrap()]);
+    assert_eq!(expanded["trace"], blocks(&page, "text")[0]);
 }
 
 #[test]
