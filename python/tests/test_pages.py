@@ -29,9 +29,10 @@ def test_the_examples_of_a_page_run(name: str, tmp_path: pathlib.Path, monkeypat
             pathlib.Path(re.findall(r"`(\w+\.rung)`", page[: block.start()])[-1]).write_text(text)
         elif language == "python":
             exec(text, variables)  # noqa: S102
-        for line in re.findall(r"^rung (.*)", text, re.MULTILINE):
-            done = command(*shlex.split(line, comments=True))
-            assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
+        elif language != "toml":
+            for line in re.findall(r"^rung (.*)", text, re.MULTILINE):
+                done = command(*shlex.split(line, comments=True))
+                assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
 
 
 def test_the_command_prints_the_guide() -> None:
