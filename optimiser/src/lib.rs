@@ -78,8 +78,10 @@ pub fn optimise(lines: &[Line], prices: &impl Prices, options: &Options, progres
     let search = |random| Chain { rings: &rings, laws, most_lines, random, allowance: meter.start() }.run(&placed);
     let best = randoms.into_par_iter().map(search).reduce_with(Placed::or);
 
+    let placed_cost = placed.cost_of_lines(&rings);
+    let best = best.filter(|best| best.cost_of_lines(&rings) <= placed_cost);
     let lines = best.as_ref().unwrap_or(&placed).lines(&rings);
-    Outcome { lines, placed_cost: placed.cost, chains, steps: meter.steps() }
+    Outcome { lines, placed_cost, chains, steps: meter.steps() }
 }
 
 /// The cheapest of three placements. Keeping a result for its repeats may cost more than repeating it, and the

@@ -107,13 +107,24 @@ impl Placed {
         if other.cost < self.cost { other } else { self }
     }
 
+    /// What the accesses of `lines` cost, which is less by the copies that they leave out.
+    pub fn cost_of_lines(&self, rings: &Rings) -> u64 {
+        let charges = u64::from(rings.source_charge(Op::Copy) + rings.target_charge(Op::Copy));
+        let idle = self.values.iter().zip(&self.cells).filter(|(value, cell)| self.is_idle_copy(value, **cell));
+        self.cost - idle.map(|(_, cell)| charges * rings.price(*cell)).sum::<u64>()
+    }
+
+    fn is_idle_copy(&self, value: &Value, cell: Cell) -> bool {
+        value.op == Op::Copy && self.cells[value.sources[0] as usize] == cell
+    }
+
     /// The trace, without any copy of a cell to itself.
     pub fn lines(&self, rings: &Rings) -> Vec<Line> {
         let mut lines = Vec::with_capacity(self.values.len());
         for (value, cell) in self.values.iter().zip(&self.cells) {
             let target = rings.address(*cell);
             let sources = value.sources.map(|source| rings.address(self.cells[source as usize]));
-            if value.op != Op::Copy || target != sources[0] {
+            if !self.is_idle_copy(value, *cell) {
                 lines.push(Line { op: value.op, target, sources, constant: value.constant });
             }
         }
