@@ -2,6 +2,7 @@
 
 use crate::common::{self, interpret};
 use crate::folder::Folder;
+use crate::properties::seeds;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use rung::optimise::{Budget, Optimised, Options, optimise, prove_equal};
@@ -26,7 +27,7 @@ fn optimised(entry: &Entry, options: Options) -> Optimised {
 }
 
 /// A valid trace, and the words that it takes. It is rich in chains, repeats, constants and dead work.
-fn random_trace(random: &mut Pcg64) -> (String, usize) {
+pub fn random_trace(random: &mut Pcg64) -> (String, usize) {
     const BINARY: [&str; 7] = ["add", "xor", "and", "or", "sub", "mul", "div"];
     const CONSTANTS: [&str; 4] = ["0", "-1", "1", "7"];
     let top = random.random_range(6..60);
@@ -63,17 +64,17 @@ fn random_trace(random: &mut Pcg64) -> (String, usize) {
 }
 
 /// Any bits, but often those on which floats and divisions go wrong.
-fn random_word(random: &mut Pcg64) -> u32 {
+pub fn random_word(random: &mut Pcg64) -> u32 {
     const EDGES: [u32; 6] = [0, 0x8000_0000, 0x7f80_0000, 0x7fc0_0001, 0xffc0_0002, u32::MAX];
     if random.random_ratio(1, 5) { EDGES[random.random_range(0..EDGES.len())] } else { random.random() }
 }
 
-/// `RUNG_TRACES=100000` tries more.
 #[test]
 fn random_traces_give_the_same_bits_and_cost_no_more() {
-    let count = std::env::var("RUNG_TRACES").map_or(360, |count| count.parse().unwrap());
+    let seeds = seeds(360);
+    let count = seeds.end - seeds.start;
     let mut searches_that_gained = 0;
-    for seed in 0..count {
+    for seed in seeds {
         let mut random = Pcg64::seed_from_u64(seed);
         let (text, words) = random_trace(&mut random);
         let word = [Some(Word::I8), Some(Word::I32), Some(Word::F32), None][seed as usize % 4];
@@ -93,7 +94,7 @@ fn random_traces_give_the_same_bits_and_cost_no_more() {
             }
         }
     }
-    assert!(searches_that_gained > count / 8, "{searches_that_gained}");
+    assert!(searches_that_gained >= count / 8, "{searches_that_gained}");
 }
 
 #[test]

@@ -6,6 +6,16 @@
 use crate::common::{compared_score, repository, trace_of};
 use rung::{Model, Result, Settings, Source, Stream, Subject};
 
+/// Each has its name, its program and its expected result.
+pub fn cases(file: &str) -> impl Iterator<Item = &str> {
+    file.split("#--- ").skip(1)
+}
+
+pub fn program_of(case: &str) -> String {
+    let lines = case.trim_end().lines().skip(1);
+    lines.filter(|line| !line.starts_with("#>")).flat_map(|line| [line, "\n"]).collect()
+}
+
 fn outcome(file: &str, name: &str, text: &str) -> Result<String> {
     let subject = Source::from_text(file, text)?.load(&Settings::default(), None)?;
     let model = if subject.is_tiled() { Model::Grid } else { Model::Dally };
@@ -27,15 +37,14 @@ fn outcome(file: &str, name: &str, text: &str) -> Result<String> {
 
 #[test]
 fn every_case_gives_its_expected_result() {
-    let mut cases = 0;
+    let mut count = 0;
     let mut differences = String::new();
     for path in repository("tests/suite").read_dir().unwrap().map(|file| file.unwrap().path()) {
         let file = path.file_name().unwrap().to_str().unwrap();
         let mut updated = String::new();
-        for case in std::fs::read_to_string(&path).unwrap().split("#--- ").skip(1) {
-            let (name, body) = case.split_once('\n').unwrap();
-            let text: String =
-                body.trim_end().lines().filter(|line| !line.starts_with("#>")).flat_map(|line| [line, "\n"]).collect();
+        for case in cases(&std::fs::read_to_string(&path).unwrap()) {
+            let name = case.lines().next().unwrap();
+            let text = program_of(case);
             let found = outcome(file, name, &text).unwrap_or_else(|error| format!("[{}] {error}", error.cause.name()));
             let shown = found.lines().filter(|line| !line.trim_matches([' ', '|']).is_empty());
             let rewritten = format!("{name}\n{text}{}\n", shown.map(|line| format!("#> {line}\n")).collect::<String>());
@@ -43,12 +52,12 @@ fn every_case_gives_its_expected_result() {
                 differences += &format!("{file}: expected\n{case}but found\n{rewritten}");
             }
             updated += &format!("#--- {rewritten}");
-            cases += 1;
+            count += 1;
         }
         if std::env::var_os("RUNG_UPDATE").is_some() {
             std::fs::write(&path, updated.trim_end().to_owned() + "\n").unwrap();
             differences.clear();
         }
     }
-    assert!(cases > 0 && differences.is_empty(), "{differences}");
+    assert!(count > 0 && differences.is_empty(), "{differences}");
 }

@@ -1,7 +1,7 @@
 //! Programs on many tiles of the grid. `tests/suite/tiles.rung` and `tiles.ir` have their errors.
 
 mod entries;
-mod generator;
+pub mod generator;
 mod properties;
 
 use crate::common::{compared_score, read_tsv, rung_json, shared};
@@ -9,11 +9,11 @@ use crate::formulas::{assertions, run_python};
 use rung::score::time_by_line;
 use rung::{Entry, IBig, Model, Result, Score, Settings, Source, Subject, Terms};
 
-fn load(name: &str, text: &str) -> Result<Subject> {
+pub fn load(name: &str, text: &str) -> Result<Subject> {
     Source::from_text(name, text)?.load(&Settings::default(), None)
 }
 
-fn tile_trace(subject: &Subject) -> Result<String> {
+pub fn tile_trace(subject: &Subject) -> Result<String> {
     let program = subject.program()?;
     let mut trace = Vec::new();
     rung::internal::trace::write_tile_trace(&program, program.mesh.as_ref().unwrap(), &mut trace, &Default::default())?;

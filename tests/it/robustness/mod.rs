@@ -1,8 +1,15 @@
 //! Damaged files get a result or a diagnostic, never a panic.
 
+mod damage;
+mod optimiser;
+mod tasks;
+mod tiles;
+
 use crate::common::repository;
 use crate::generator::{self, Options};
 use crate::properties::seeds;
+use crate::suite;
+use damage::{damage, damage_bytes, misedit};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
@@ -10,63 +17,10 @@ use rayon::prelude::*;
 use rung::internal::words::Coding;
 use rung::judge::board::Board;
 use rung::judge::{Entry, Terms};
-use rung::{Cause, Model, Result, Settings, Source, Subject, Word};
+use rung::{Cause, Model, Result, Settings, Source, Stream, Subject, Word};
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-
-const NUMBERS: [&str; 12] = [
-    "0",
-    "1",
-    "-1",
-    "7",
-    "1000",
-    "4294967296",
-    "1099511627776",
-    "2305843009213693952",
-    "9223372036854775807",
-    "-9223372036854775807",
-    "0.5",
-    "1e308",
-];
-const WORDS: [&str; 26] = [
-    ":", "&a ", "*a", "!t ", "null", "\\", "(", ")", "[", "]", "{", "}", "..", " by ", ",", ";", "\n", "-", "**", "//",
-    "=", "é", " far", "\"", "bits(1)", "[]",
-];
-
-fn damage(text: &str, rng: &mut Pcg64) -> String {
-    let mut tokens: Vec<&str> = Vec::new();
-    let mut rest = text;
-    while let Some(first) = rest.chars().next() {
-        let word = rest.find(|next: char| !next.is_alphanumeric()).unwrap_or(rest.len());
-        let (token, after) = rest.split_at(word.max(first.len_utf8()));
-        tokens.push(token);
-        rest = after;
-    }
-    for _ in 0..rng.random_range(1..=2) {
-        let numbers: Vec<usize> = (0..tokens.len()).filter(|at| tokens[*at].parse::<u64>().is_ok()).collect();
-        let at = rng.random_range(0..tokens.len());
-        match (rng.random_range(0..10), numbers.choose(rng)) {
-            (0, _) => tokens.truncate(at + 1),
-            (1, _) => tokens[at] = "",
-            (2, _) => tokens[at] = WORDS.choose(rng).unwrap(),
-            (3, _) | (_, None) => tokens[at] = *tokens.choose(rng).unwrap(),
-            (_, Some(number)) => tokens[*number] = NUMBERS.choose(rng).unwrap(),
-        }
-    }
-    tokens.concat()
-}
-
-fn damage_bytes(mut bytes: Vec<u8>, rng: &mut Pcg64) -> Vec<u8> {
-    let at = rng.random_range(0..bytes.len());
-    match rng.random_range(0..4) {
-        0 => bytes.truncate(at),
-        1 => bytes[at] = *b"\0\xff9([,".choose(rng).unwrap(),
-        2 => drop(bytes.splice(at..at, *b"99999999999")),
-        _ => bytes[at] ^= 1 << rng.random_range(0..8),
-    }
-    bytes
-}
 
 /// Whether the file is accepted. An error must render, and must not be a disagreement between two methods.
 fn survives(seed: u64, bytes: &[u8], attempt: impl FnOnce() -> Result<()>) -> bool {
@@ -85,6 +39,31 @@ fn exercise(subject: &Subject, model: Model) -> Result<()> {
         rung::dmd::dmd(subject)?;
     }
     Ok(())
+}
+
+/// The programs of one file of `tests/suite`, but for those that are there to try a limit, which takes seconds.
+fn small_cases(file: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(repository("tests/suite").join(file)).unwrap();
+    let programs = suite::cases(&text).map(suite::program_of);
+    programs.filter(|program| !program.contains("**") && !program.contains("_000")).collect()
+}
+
+/// The cases of `tests/suite` use every statement and operator, and many lie just past what is allowed.
+#[test]
+fn misedited_cases_of_the_suite_never_panic() {
+    let files = ["errors.rung", "lowering.rung", "quotients.rung", "tiles.rung", "traces.ir"];
+    let cases = files.map(small_cases);
+    let is_accepted = |seed: &u64| {
+        let mut rng = Pcg64::seed_from_u64(*seed);
+        let file = rng.random_range(0..files.len());
+        let text = misedit(cases[file].choose(&mut rng).unwrap(), &mut rng);
+        let model = *Model::ALL.choose(&mut rng).unwrap();
+        survives(*seed, text.as_bytes(), || {
+            let subject = Source::from_text(files[file], &*text)?.load(&Settings::default(), None)?;
+            exercise(&subject, if subject.is_tiled() { Model::Grid } else { model })
+        })
+    };
+    assert!(seeds(4_000).into_par_iter().filter(is_accepted).count() > 0);
 }
 
 #[test]
@@ -106,7 +85,7 @@ fn damaged_programs_never_panic() {
             }
             _ => ("damaged.rung", examples.choose(&mut rng).unwrap().clone()),
         };
-        let text = damage(&text, &mut rng);
+        let text = if rng.random() { damage(&text, &mut rng) } else { misedit(&text, &mut rng) };
         let model = *Model::ALL.choose(&mut rng).unwrap();
         survives(*seed, text.as_bytes(), || {
             exercise(&Source::from_text(name, &*text)?.load(&Settings::default(), None)?, model)
