@@ -53,7 +53,7 @@ pub const EXPORT_ITEMS: usize = 3_000_000;
 pub const PATTERN_PARTS: usize = 30_000_000;
 /// Steps of simulating contention: 3 for an access, and 1 for each cycle that one waits. Past this it has no time.
 pub const SIMULATION_STEPS: u64 = 500_000_000;
-/// The same for iterations whose accesses would pass that, and so can be timed only if they fall into a steady round.
+/// The same for one crowd's search for a steady round, in a program whose accesses would pass that.
 pub const STEADY_STEPS: u64 = 20_000_000;
 /// Accesses in a tile trace, and in a tiled program that is expanded.
 pub const TIMED_ACCESSES: u64 = 40_000_000;

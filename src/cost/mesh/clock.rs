@@ -1,25 +1,28 @@
 //! The time of a tiled program. Statements add, and a `par` takes as long as its slowest crowd.
 
+use super::contention::simulate;
 use super::patterns::{Pattern, PatternId, Patterns, Placed, too_long};
-use super::simulation::{Outcome, Simulator, Spent};
+use super::simulation::{Outcome, Spent};
 use super::territory::{Crowd, Territories};
 use crate::support::limits;
+use indexmap::IndexSet;
 use rung_lang::Result;
 use rung_lang::domain::Budget;
-use rung_lang::limits::{MESH_STEPS, deeper};
+use rung_lang::limits::MESH_STEPS;
 use rung_lang::mesh::{Plan, fold};
 use rung_lang::source::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 pub struct Clock {
     patterns: Patterns,
     whole: PatternId,
-    /// Of each pattern that has been timed alone.
+    /// Of each pattern that holds a `par`, and that runs somewhere without meeting another.
     cycles: Vec<Option<u128>>,
     /// For each of those that is a `par`.
-    slowest: FxHashMap<PatternId, Slowest>,
+    slowest: FxHashMap<PatternId, Group>,
+    /// Of each different crowd.
+    outcomes: Vec<Outcome>,
 }
 
 /// The cycles that one statement adds to the time.
@@ -31,22 +34,20 @@ pub struct Delay {
     pub waiting: u128,
 }
 
-enum Slowest {
+/// Iterations of a `par` that share nothing with its others.
+#[derive(Clone, Copy)]
+enum Group {
     Alone(PatternId),
-    Crowd(Rc<Outcome>),
+    /// By its position among the different crowds.
+    Crowd(usize),
 }
 
-/// What is needed only while the time is worked out.
-struct Timer<'a> {
-    patterns: &'a Patterns,
-    cycles: Vec<Option<u128>>,
-    slowest: FxHashMap<PatternId, Slowest>,
-    territories: Territories,
-    keeps_accounts: bool,
-    /// It is made when the first crowd is met.
-    simulator: Option<Simulator>,
-    simulated: FxHashMap<Crowd, Rc<Outcome>>,
-    budget: Budget,
+/// What must be timed, which is known before anything is simulated.
+#[derive(Default)]
+struct Agenda {
+    /// The patterns that run without meeting another, each before its parts. A `par` comes with its groups.
+    patterns: Vec<(PatternId, Vec<Group>)>,
+    crowds: IndexSet<Crowd, FxBuildHasher>,
 }
 
 impl Clock {
@@ -57,19 +58,42 @@ impl Clock {
         let mut patterns = Patterns::new();
         let (Placed { pattern: whole, .. }, _) = fold(plan, &mut patterns, &mut budget)?;
         let hint = "use short `par`s in a loop that repeats them, or give each iteration links and slots of its own";
-        let mut timer = Timer {
-            patterns: &patterns,
-            cycles: vec![None; patterns.ids().len()],
-            slowest: FxHashMap::default(),
-            territories: Territories::default(),
-            keeps_accounts,
-            simulator: None,
-            simulated: FxHashMap::default(),
-            budget: Budget::new(limits::SIMULATION_STEPS, "too many of its accesses contend to simulate them", hint),
-        };
-        timer.time(whole)?;
-        let Timer { cycles, slowest, .. } = timer;
-        Ok(Clock { patterns, whole, cycles, slowest })
+        let mut budget =
+            Budget::new(limits::SIMULATION_STEPS, "too many of its accesses contend to simulate them", hint);
+        let agenda = Agenda::of(&patterns, whole, &mut budget)?;
+        let crowds = Vec::from_iter(agenda.crowds);
+        let outcomes = simulate(&patterns, &crowds, keeps_accounts, limits::STEADY_STEPS, &mut budget)?;
+        let cycles = vec![None; patterns.ids().len()];
+        let mut clock = Clock { patterns, whole, cycles, slowest: FxHashMap::default(), outcomes };
+        for (id, groups) in agenda.patterns.iter().rev() {
+            clock.cycles[id.index()] = Some(clock.time(*id, groups).ok_or_else(too_long)?);
+        }
+        Ok(clock)
+    }
+
+    /// Of a pattern whose parts have been timed. None if it overflows.
+    fn time(&mut self, id: PatternId, groups: &[Group]) -> Option<u128> {
+        match self.patterns.get(id) {
+            Pattern::Local(..) | Pattern::Remote(..) => Some(self.cycles_of(id)),
+            Pattern::Repeat(body, times) => self.cycles_of(*body).checked_mul((*times).into()),
+            Pattern::Sequence(parts) => {
+                parts.iter().try_fold(0u128, |sum, part| sum.checked_add(self.cycles_of(part.pattern)))
+            }
+            Pattern::Together(_) => {
+                let mut longest = 0;
+                for group in groups {
+                    let cycles = match group {
+                        Group::Alone(member) => self.cycles_of(*member),
+                        Group::Crowd(position) => self.outcomes[*position].cycles,
+                    };
+                    if cycles > longest {
+                        longest = cycles;
+                        self.slowest.insert(id, *group);
+                    }
+                }
+                Some(longest)
+            }
+        }
     }
 
     pub fn cycles(&self) -> u128 {
@@ -100,9 +124,9 @@ impl Clock {
                 }
                 Pattern::Repeat(body, count) => runs[body.index()] += times * u128::from(*count),
                 Pattern::Together(_) => match &self.slowest[&id] {
-                    Slowest::Alone(member) => runs[member.index()] += times,
-                    Slowest::Crowd(outcome) => {
-                        for (on, amount) in &outcome.account {
+                    Group::Alone(member) => runs[member.index()] += times,
+                    Group::Crowd(position) => {
+                        for (on, amount) in &self.outcomes[*position].account {
                             match on {
                                 Spent::Work(part) => runs[part.index()] += times * amount,
                                 Spent::Waiting(span) => delays.entry(*span).or_default().waiting += times * amount,
@@ -142,57 +166,79 @@ impl Clock {
     }
 }
 
-impl Timer<'_> {
-    /// Of a pattern that meets no other.
-    fn time(&mut self, id: PatternId) -> Result<u128> {
-        let facts = self.patterns.facts(id);
-        if facts.threads == 0 {
-            return Ok(facts.work);
-        }
-        if let Some(cycles) = self.cycles[id.index()] {
-            return Ok(cycles);
-        }
-        let cycles = deeper(|| match self.patterns.get(id) {
-            Pattern::Local(..) | Pattern::Remote(..) => Ok(facts.work),
-            Pattern::Repeat(body, times) => self.time(*body)?.checked_mul((*times).into()).ok_or_else(too_long),
-            Pattern::Sequence(parts) => {
-                let mut sum = 0u128;
-                for part in parts {
-                    sum = sum.checked_add(self.time(part.pattern)?).ok_or_else(too_long)?;
-                }
-                Ok(sum)
+impl Agenda {
+    fn of(patterns: &Patterns, whole: PatternId, budget: &mut Budget) -> Result<Agenda> {
+        let mut agenda = Agenda::default();
+        let mut territories = Territories::default();
+        let mut runs_alone = vec![false; patterns.ids().len()];
+        runs_alone[whole.index()] = true;
+        for id in patterns.ids().rev() {
+            if !runs_alone[id.index()] || patterns.facts(id).threads == 0 {
+                continue;
             }
-            Pattern::Together(members) => self.together(id, members),
-        })?;
-        self.cycles[id.index()] = Some(cycles);
-        Ok(cycles)
+            let mut groups = Vec::new();
+            match patterns.get(id) {
+                Pattern::Local(..) | Pattern::Remote(..) => {}
+                Pattern::Repeat(body, _) => runs_alone[body.index()] = true,
+                Pattern::Sequence(parts) => {
+                    for part in parts {
+                        runs_alone[part.pattern.index()] = true;
+                    }
+                }
+                Pattern::Together(members) => {
+                    for crowd in territories.crowds(patterns, members, budget)? {
+                        if let [only] = crowd.members[..] {
+                            runs_alone[only.pattern.index()] = true;
+                            groups.push(Group::Alone(only.pattern));
+                        } else {
+                            groups.push(Group::Crowd(agenda.crowds.insert_full(crowd).0));
+                        }
+                    }
+                }
+            }
+            agenda.patterns.push((id, groups));
+        }
+        Ok(agenda)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rung_lang::{NoImports, Schedule};
+
+    const SHORT_RUN: u64 = 1_500;
+    /// Of 6,000 accesses, none of whose rounds fits in a short run.
+    const RESTLESS: &str = "{ mem x[p in 0..200] on (p, ROW) = 0\n\
+        par w in 0..2 on (210 + w, ROW) { mem s = 0; for k in 0..3_000 { s += x[(k + w * ROW) % 200] } } }\n";
+    /// Of 5,000 accesses, which fall into step at once.
+    const STEADY: &str = "{ mem y on (5, ROW) = 0\n\
+        par w in 0..2 on (6 + w, ROW) { mem s = 0; for k in 0..2_500 { s += y } } }\n";
+
+    /// The cycles of each crowd, and the steps that are left.
+    fn simulated(text: String, steps: u64) -> (Option<Vec<u128>>, u64) {
+        let program = rung_lang::compile(&Schedule::parse("x.rung", text, &NoImports).unwrap(), &Default::default());
+        let program = program.unwrap();
+        let mut plenty = Budget::new(u64::MAX, "", "");
+        let mut patterns = Patterns::new();
+        let (whole, _) = fold(&program.mesh.as_ref().unwrap().plan, &mut patterns, &mut plenty).unwrap();
+        let crowds = Vec::from_iter(Agenda::of(&patterns, whole.pattern, &mut plenty).unwrap().crowds);
+        let mut budget = Budget::new(steps, "", "");
+        let outcomes = simulate(&patterns, &crowds, false, SHORT_RUN, &mut budget).ok();
+        (outcomes.map(|outcomes| outcomes.iter().map(|outcome| outcome.cycles).collect()), budget.left())
     }
 
-    fn together(&mut self, id: PatternId, members: &[Placed]) -> Result<u128> {
-        let mut longest = 0;
-        for crowd in self.territories.crowds(self.patterns, members, &mut self.budget)? {
-            let (cycles, slowest) = match crowd.members[..] {
-                [only] => (self.time(only.pattern)?, Slowest::Alone(only.pattern)),
-                _ => {
-                    let outcome = self.simulate(crowd)?;
-                    (outcome.cycles, Slowest::Crowd(outcome))
-                }
-            };
-            if cycles > longest {
-                longest = cycles;
-                self.slowest.insert(id, slowest);
-            }
-        }
-        Ok(longest)
+    #[test]
+    fn a_crowd_that_finds_no_round_is_simulated_in_full_if_the_others_leave_room() {
+        let text = RESTLESS.replace("ROW", "1") + &STEADY.replace("ROW", "8") + &STEADY.replace("ROW", "9");
+        let (expected, _) = simulated(text.clone(), u64::MAX);
+        assert_eq!(expected.as_ref().map(Vec::len), Some(3));
+        assert_eq!(simulated(text, 45_000).0, expected);
     }
 
-    fn simulate(&mut self, crowd: Crowd) -> Result<Rc<Outcome>> {
-        if let Some(outcome) = self.simulated.get(&crowd) {
-            return Ok(outcome.clone());
-        }
-        let simulator = self.simulator.get_or_insert_with(|| Simulator::new(self.keeps_accounts));
-        let outcome = Rc::new(simulator.run(self.patterns, &crowd.members, &mut self.budget)?);
-        self.simulated.insert(crowd, outcome.clone());
-        Ok(outcome)
+    #[test]
+    fn crowds_that_fit_the_budget_only_one_at_a_time_are_refused_after_short_runs() {
+        let text = ["1", "2", "3"].map(|row| RESTLESS.replace("ROW", row)).concat();
+        assert_eq!(simulated(text, 30_000), (None, 30_000 - 2 * SHORT_RUN));
     }
 }

@@ -4,8 +4,10 @@
 //! The two parts of a price are summed apart. For the hops within tiles, all tiles are laid over one another, which
 //! leaves an ordinary program with footprints. `links` sums the rest.
 
+mod alarms;
 mod atlas;
 mod clock;
+mod contention;
 mod links;
 mod patterns;
 mod processors;

@@ -4,10 +4,10 @@
 //! any other processor must promise a slot at least a cycle ahead. So local accesses never hold up another thread, and
 //! a stretch of them takes its own length plus the cycles promised to others meanwhile. That is one step here.
 
+use super::alarms::Alarms;
 use super::patterns::{Pattern, PatternId, Patterns, Placed, too_long};
 use super::promises::{FIRST_CYCLE, Promises};
 use super::steady::Snapshot;
-use crate::support::limits;
 use rung_lang::Result;
 use rung_lang::domain::Budget;
 use rung_lang::program::Tile;
@@ -84,15 +84,22 @@ const LAST_CYCLE: u64 = 1 << 62;
 /// For each access or stretch, beside the 1 for each try to start an access.
 const ACCESS_STEPS: u64 = 2;
 
+/// Of simulating every access of these iterations.
+pub fn least_steps(patterns: &Patterns, members: &[Placed]) -> u128 {
+    let accesses: u128 = members.iter().map(|member| u128::from(patterns.facts(member.pattern).remote)).sum();
+    accesses * u128::from(ACCESS_STEPS + 1)
+}
+
 pub struct Simulator {
     keeps_accounts: bool,
     promises: Promises,
+    alarms: Alarms,
     now: u64,
 }
 
 impl Simulator {
     pub fn new(keeps_accounts: bool) -> Simulator {
-        Simulator { keeps_accounts, promises: Promises::new(), now: FIRST_CYCLE }
+        Simulator { keeps_accounts, promises: Promises::new(), alarms: Alarms::new(), now: FIRST_CYCLE }
     }
 
     /// No coordinate that the members touch is negative.
@@ -110,15 +117,11 @@ impl Simulator {
             threads: vec![Thread::default(); 1 + threads as usize],
             due: Vec::new(),
             ready: Vec::new(),
-            alarms: BTreeMap::new(),
-            spare: Vec::new(),
+            alarms: &mut self.alarms,
             steps: 0,
         };
         run.fork(0, members, [0, 0]);
-        let accesses = members.iter().map(|member| patterns.facts(member.pattern).remote).fold(0, u64::saturating_add);
-        let is_affordable = accesses < budget.left() / (ACCESS_STEPS + 1);
-        let steps = if is_affordable { u64::MAX } else { limits::STEADY_STEPS };
-        let skipped = budget.at_most(steps, |budget| run.finish(budget))?;
+        let skipped = run.finish(budget)?;
         let cycles = skipped.checked_add((run.now - self.now).into()).ok_or_else(too_long)?;
         let account = std::mem::take(&mut run.threads[0].account);
         self.now = run.now;
@@ -136,10 +139,7 @@ pub struct Run<'a> {
     /// Threads that go on in this cycle.
     due: Vec<usize>,
     ready: Vec<usize>,
-    /// Threads that go on in each later cycle.
-    alarms: BTreeMap<u64, Vec<usize>>,
-    /// Emptied lists, to be used again.
-    spare: Vec<Vec<usize>>,
+    alarms: &'a mut Alarms,
     steps: u64,
 }
 
@@ -161,14 +161,10 @@ impl Run<'_> {
             budget.spend(steps)?;
             skipped =
                 skipped.checked_add(snapshot.skip_rounds(self, steps).ok_or_else(too_long)?).ok_or_else(too_long)?;
-            self.now = match self.alarms.first_key_value() {
-                _ if !self.ready.is_empty() => self.now + 1,
-                Some((cycle, _)) => *cycle,
-                None => return Ok(skipped),
-            };
-            if let Some(alarm) = self.alarms.first_entry().filter(|alarm| *alarm.key() == self.now) {
-                self.spare.push(std::mem::replace(&mut self.due, alarm.remove()));
-            }
+            let next = if self.ready.is_empty() { self.alarms.next(self.now) } else { Some(self.now + 1) };
+            let Some(next) = next else { return Ok(skipped) };
+            self.now = next;
+            self.alarms.ring(self.now, &mut self.due);
         }
     }
 
@@ -204,7 +200,7 @@ impl Run<'_> {
 
     fn wake(&mut self, thread: usize, cycle: u64) {
         self.steps += ACCESS_STEPS;
-        self.alarms.entry(cycle).or_insert_with(|| self.spare.pop().unwrap_or_default()).push(thread);
+        self.alarms.set(thread, cycle, self.now);
     }
 
     /// Takes a thread on to its next access.
