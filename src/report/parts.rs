@@ -1,6 +1,6 @@
 //! A score's split by line, buffer or procedure.
 
-use super::table::table;
+use super::table::{Table, table};
 use super::totals::{CostKeys, share};
 use crate::cost::score::{LineTime, Part, Region, Score};
 use crate::support::count::Count;
@@ -9,6 +9,7 @@ use crate::support::figures::grouped;
 use dashu_int::IBig;
 use serde::{Serialize, Serializer};
 use std::cmp::Reverse;
+use std::io::{self, Write};
 use std::iter::once;
 
 /// It is serialised one part at a time, since there may be a million.
@@ -89,40 +90,60 @@ impl Parts {
     }
 
     /// `total` is the whole energy.
-    pub fn text(&self, total: &IBig) -> String {
-        let priced = |energy: &IBig| [grouped(energy), share(energy, total)];
+    pub fn write_text(&self, total: &IBig, out: &mut dyn Write) -> io::Result<()> {
         let has_callees = self.parts.iter().any(|part| part.with_callees.is_some());
-        let row = |own: [String; 2], with_callees: [String; 2], accesses: [String; 3], name: String| {
-            let with_callees = with_callees.into_iter().filter(|_| has_callees);
-            with_callees.chain(own).chain(accesses).chain([name]).collect::<Vec<_>>()
-        };
-        let of_part = |part: &Part| {
-            let with_callees = part.with_callees.as_ref().map(priced).unwrap_or_default();
-            let heading = |accesses| row(priced(&part.cost.energy), with_callees, accesses, title(part));
-            let of_region = |region: &Region| {
-                let name = format!("    {}: {}", region.buffer, grouped(&region.cost.energy));
-                row(Default::default(), Default::default(), accesses(region), name)
-            };
-            match &part.regions[..] {
-                [only] if only.buffer == part.name => vec![heading(accesses(only))],
-                regions => once(heading(Default::default())).chain(regions.iter().map(of_region)).collect(),
+        let energies: &[&str] = if has_callees { &["with callees", "own"] } else { &["energy"] };
+        let alignment = ">>".repeat(energies.len()) + ">>><";
+        let mut table = Table::new(&alignment);
+        for energy in energies {
+            table.cell(energy);
+            table.cell("share");
+        }
+        for heading in ["reads", "writes", "addresses", ""] {
+            table.cell(heading);
+        }
+        for part in &self.parts {
+            if has_callees {
+                add_energy(&mut table, part.with_callees.as_ref(), total);
             }
-        };
-        let own = [if has_callees { "own" } else { "energy" }, "share"].map(String::from);
-        let with_callees = ["with callees", "share"].map(String::from);
-        let heading = row(own, with_callees, ["reads", "writes", "addresses"].map(String::from), String::new());
-        let alignment = ">".repeat(heading.len() - 1) + "<";
-        let foot = row(priced(total), Default::default(), Default::default(), "total".to_owned());
-        table(&alignment, once(heading).chain(self.parts.iter().flat_map(of_part)).chain([foot]))
+            add_energy(&mut table, Some(&part.cost.energy), total);
+            let (own, listed) = match &part.regions[..] {
+                [only] if only.buffer == part.name => (Some(only), &[][..]),
+                regions => (None, regions),
+            };
+            add_accesses(&mut table, own);
+            table.cell(title(part));
+            for region in listed {
+                table.blanks(2 * energies.len());
+                add_accesses(&mut table, Some(region));
+                table.cell(format_args!("    {}: {}", region.buffer, grouped(&region.cost.energy)));
+            }
+        }
+        if has_callees {
+            add_energy(&mut table, None, total);
+        }
+        add_energy(&mut table, Some(total), total);
+        add_accesses(&mut table, None);
+        table.cell("total");
+        table.write(out)
     }
 }
 
-fn accesses(Region { reads, writes, addresses, .. }: &Region) -> [String; 3] {
-    let range = match addresses.as_point() {
-        Some(address) => address.to_string(),
-        None => format!("{} to {}", addresses.low, addresses.high),
-    };
-    [grouped(reads), grouped(writes), range]
+/// With its share.
+fn add_energy(table: &mut Table, energy: Option<&IBig>, total: &IBig) {
+    let Some(energy) = energy else { return table.blanks(2) };
+    table.cell(grouped(energy));
+    table.cell(share(energy, total));
+}
+
+fn add_accesses(table: &mut Table, region: Option<&Region>) {
+    let Some(Region { reads, writes, addresses, .. }) = region else { return table.blanks(3) };
+    table.cell(grouped(reads));
+    table.cell(grouped(writes));
+    match addresses.as_point() {
+        Some(address) => table.cell(address),
+        None => table.cell(format_args!("{} to {}", addresses.low, addresses.high)),
+    }
 }
 
 fn title(part: &Part) -> String {
@@ -130,11 +151,9 @@ fn title(part: &Part) -> String {
 }
 
 pub(super) fn titled(place: Option<&(String, usize)>, name: &str) -> String {
-    let place = place.map(|(file, line)| {
-        let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
-        format!("{name}:{line}  ")
-    });
-    escape::line(&(place.unwrap_or_default() + name))
+    let Some((path, line)) = place else { return escape::line(name) };
+    let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    escape::line(&format!("{file}:{line}  {name}"))
 }
 
 /// What one line adds to the time of a tiled program.

@@ -138,9 +138,7 @@ impl RunRequest {
 
 impl Report for RunReport {
     fn text(&self) -> String {
-        let mut text = Vec::new();
-        self.write_text(&mut text).expect("writing to memory cannot fail");
-        String::from_utf8(text).expect("numbers are text")
+        super::table::written(|out| self.write_text(out))
     }
 
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {

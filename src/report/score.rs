@@ -3,17 +3,18 @@
 use super::gap::{self, Octave};
 use super::parameters::Parameters;
 use super::parts::{LineKeys, Parts, ranked_times, time_text};
-use super::table::facts;
+use super::table::{facts, written};
 use super::totals::Totals;
 use super::{Report, warning_lines};
 use crate::cost::floor::{FloorKeys, NoFloor};
-use crate::cost::score::{By, Score, breakdown, time_by_line};
+use crate::cost::score::{By, Score, timed_breakdown};
 use crate::judge::Entry;
 use crate::machine::Model;
 use crate::report::plot;
 use crate::support::writing;
 use rung_lang::{Cause, Diagnostic, Result};
 use serde::Serialize;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 #[derive(Clone, Default)]
@@ -54,23 +55,19 @@ impl ScoreReport {
         }
         let subject = &entry.subject;
         let model = request.model.unwrap_or(entry.model());
-        let (score, parts) = match request.by {
-            Some(by) => {
-                let (score, parts) = breakdown(subject, model, by)?;
-                (score.clone(), Some(Parts::new(parts, score, request.top)))
-            }
-            None => (crate::cost::score::score(subject, model)?, None),
+        let Some(by) = request.by else {
+            return ScoreReport::of(entry, &crate::cost::score::score(subject, model)?, None, request);
         };
-        ScoreReport::of(entry, &score, parts, request)
+        let mut times = (by == By::Line).then(Vec::new);
+        let (score, parts) = timed_breakdown(subject, model, by, times.as_mut())?;
+        let report = ScoreReport::of(entry, &score, Some(Parts::new(parts, score.clone(), request.top)), request)?;
+        let times = times.filter(|_| score.tiled.is_some() && score.time().is_some());
+        Ok(ScoreReport { time_by_line: times.map(|times| ranked_times(times, request.top)), ..report })
     }
 
-    /// The rest of `make`, for a score that is known already.
+    /// The rest of `make`, for a score that is known already. It has no time by line.
     pub fn of(entry: &Entry, score: &Score, parts: Option<Parts>, request: &ScoreRequest) -> Result<ScoreReport> {
         let subject = &entry.subject;
-        let mut lines = None;
-        if request.by == Some(By::Line) && score.tiled.is_some() && score.time().is_some() {
-            lines = Some(ranked_times(time_by_line(subject)?, request.top));
-        }
         let floor = entry.floor(score);
         let mut gap = None;
         if request.gap {
@@ -90,7 +87,7 @@ impl ScoreReport {
             gap,
             parameters,
             parts,
-            time_by_line: lines,
+            time_by_line: None,
             warnings: entry.warnings(),
             file: entry.file().into(),
         })
@@ -99,13 +96,25 @@ impl ScoreReport {
 
 impl Report for ScoreReport {
     fn text(&self) -> String {
+        written(|out| self.write_text(out))
+    }
+
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut rows = vec![("program", format!("{} {}", self.file.display(), self.parameters))];
         rows.extend(self.totals.rows());
         rows.push(("floor", self.floor.description.clone()));
-        let parts = self.parts.as_ref().map(|parts| parts.text(&self.totals.cost.energy.0));
-        let tables =
-            [Some(facts(rows)), parts, self.time_by_line.as_deref().map(time_text), self.gap.as_deref().map(gap::text)];
-        tables.into_iter().flatten().collect::<Vec<_>>().join("\n")
+        write!(out, "{}", facts(rows))?;
+        if let Some(parts) = &self.parts {
+            writeln!(out)?;
+            parts.write_text(&self.totals.cost.energy.0, out)?;
+        }
+        if let Some(lines) = &self.time_by_line {
+            write!(out, "\n{}", time_text(lines))?;
+        }
+        if let Some(octaves) = &self.gap {
+            write!(out, "\n{}", gap::text(octaves))?;
+        }
+        Ok(())
     }
 
     fn warnings(&self) -> String {

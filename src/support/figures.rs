@@ -4,9 +4,11 @@ use dashu_int::IBig;
 
 /// A count with its thousands set apart.
 pub fn grouped(count: impl ToString) -> String {
-    let digits = count.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
+    let mut text = count.to_string();
+    for comma in (1..text.len().saturating_sub(2)).rev().step_by(3) {
+        text.insert(comma, ',');
+    }
+    text
 }
 
 /// The same for a figure that may have decimals.

@@ -1,7 +1,7 @@
 //! A score split into parts that sum to it exactly.
 
 use super::callees::{declaration, with_callees};
-use super::{Score, Totals, Traffic, score, score_into};
+use super::{LineTime, Score, Totals, score, score_into};
 use crate::cost::footprint::{Carriage, Sink, Site, Solid, Term};
 use crate::machine::access::Access;
 use crate::machine::{Cost, Model};
@@ -11,8 +11,9 @@ use dashu_int::IBig;
 use rung_lang::affine::Interval;
 use rung_lang::domain::Budget;
 use rung_lang::program::{Buffer, BufferId};
-use rung_lang::source::Span;
+use rung_lang::source::{Location, Span};
 use rung_lang::{Cause, Program, Result};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// What the parts of a score are.
@@ -70,6 +71,16 @@ pub struct Region {
 
 /// Lines come in order, and other parts dearest first.
 pub fn breakdown(subject: &impl Stream, model: Model, by: By) -> Result<(Score, Vec<Part>)> {
+    timed_breakdown(subject, model, by, None)
+}
+
+/// The same. `times` is given what `time_by_line` would give, from the simulation that the score needs anyway.
+pub(crate) fn timed_breakdown(
+    subject: &impl Stream,
+    model: Model,
+    by: By,
+    times: Option<&mut Vec<LineTime>>,
+) -> Result<(Score, Vec<Part>)> {
     if matches!(subject.shape(), Shape::Trace(tally) if tally.mesh.is_some()) {
         return Err(Cause::Unsupported
             .error("a tile trace is priced only as a whole")
@@ -80,10 +91,12 @@ pub fn breakdown(subject: &impl Stream, model: Model, by: By) -> Result<(Score, 
         program: &program,
         by,
         totals: Totals::new(&program, model),
-        parts: BTreeMap::new(),
-        regions: BTreeMap::new(),
+        accounts: Vec::new(),
+        positions: FxHashMap::default(),
+        later_regions: FxHashMap::default(),
+        recent: None,
     };
-    let mut whole = score_into(&program, model, &mut ledger, |ledger| -> [Traffic; 4] { ledger.totals.accesses() })?;
+    let mut whole = score_into(&program, model, &mut ledger, |ledger| ledger.totals.accesses(), times)?;
     if let Shape::Trace(_) = subject.shape() {
         whole = score(subject, model)?;
     }
@@ -106,31 +119,48 @@ const TEMPORARIES: &str = "(temporaries)";
 /// A generated file may be one long line.
 const NAME_LENGTH: usize = 120;
 
-/// The start of a span's line, and the text of that line.
-pub(super) fn line_of(program: &Program, span: Span) -> (Span, &str) {
+/// The start of a span's line, and where that line is.
+pub(super) fn line_of(program: &Program, span: Span) -> (Span, Location<'_>) {
     let place = program.sources.locate(span);
     let start = span.start - place.offset as u32;
-    (Span { start, end: start, ..span }, place.text.trim_start())
+    (Span { start, end: start, ..span }, place)
 }
 
 pub(super) fn part_name(text: &str) -> String {
-    text.chars().take(NAME_LENGTH).collect()
+    let end = text.char_indices().nth(NAME_LENGTH).map_or(text.len(), |(at, _)| at);
+    text[..end].to_owned()
 }
 
 /// The place of a line, a declaration or a procedure. The top level and the temporaries have none.
 pub(super) type PartKey = Option<Span>;
 
+/// A buffer's first address, and its declaration.
+type RegionKey = (i64, Option<Span>);
+
+/// So many regions of a part are found by a search, which spares a million short lines an entry in a map.
+const EARLY_REGIONS: usize = 4;
+
 struct Ledger<'a> {
     program: &'a Program,
     by: By,
     totals: Totals,
-    parts: BTreeMap<PartKey, Part>,
-    /// By part, and then by the buffer's first address and declaration. A map for each of a million parts would take
-    /// gigabytes.
-    regions: BTreeMap<(PartKey, (i64, Option<Span>)), Region>,
+    /// In the order in which they were met.
+    accounts: Vec<Account>,
+    positions: FxHashMap<PartKey, usize>,
+    /// By the position of its account, the position of each region that is not an early one.
+    later_regions: FxHashMap<(usize, RegionKey), usize>,
+    /// The last statement that was met, and the position of its line's account.
+    recent: Option<(Span, usize)>,
 }
 
-fn region_key(buffer: &Buffer) -> (i64, Option<Span>) {
+/// A part, as it is being summed.
+struct Account {
+    key: PartKey,
+    part: Part,
+    regions: Vec<(RegionKey, Region)>,
+}
+
+fn region_key(buffer: &Buffer) -> RegionKey {
     (buffer.address.value(), Some(buffer.span))
 }
 
@@ -140,22 +170,57 @@ impl<'a> Ledger<'a> {
         self.program.mesh.as_ref().map_or(self.program.buffer(id), |mesh| &mesh.shares[id.0 as usize])
     }
 
-    fn part(&mut self, site: Site, buffer: Option<BufferId>) -> (PartKey, &mut Part) {
+    /// The position of the account to which an access goes. It is opened if need be.
+    fn account(&mut self, site: Site, buffer: Option<BufferId>) -> usize {
         let program = self.program;
-        let (span, name) = match (self.by, buffer.map(|id| program.buffer(id))) {
-            (By::Line, _) => {
-                let (start, text) = line_of(program, site.span);
-                (Some(start), text)
-            }
+        let (key, name) = match (self.by, buffer.map(|id| program.buffer(id))) {
+            (By::Line, _) => return self.account_of_line(site.span),
             (By::Buffer, Some(buffer)) => (Some(buffer.span), &*buffer.name),
             (By::Buffer, None) => (None, TEMPORARIES),
             (By::Proc, _) => (declaration(program, site.proc), &*program.proc(site.proc).name),
         };
-        let part = self.parts.entry(span).or_insert_with(|| {
-            let place = span.map(|span| program.sources.locate(span)).map(|place| (place.file.to_owned(), place.line));
-            Part { name: part_name(name), place, ..Part::default() }
-        });
-        (span, part)
+        self.open(key, name, || key.map(|span| program.sources.locate(span)))
+    }
+
+    fn account_of_line(&mut self, span: Span) -> usize {
+        if let Some((_, position)) = self.recent.filter(|(recent, _)| *recent == span) {
+            return position;
+        }
+        let (start, place) = line_of(self.program, span);
+        let position = self.open(Some(start), place.text.trim_start(), || Some(place));
+        self.recent = Some((span, position));
+        position
+    }
+
+    fn open(&mut self, key: PartKey, name: &str, locate: impl FnOnce() -> Option<Location<'a>>) -> usize {
+        *self.positions.entry(key).or_insert_with(|| {
+            let place = locate().map(|place| (place.file.to_owned(), place.line));
+            let part = Part { name: part_name(name), place, ..Part::default() };
+            self.accounts.push(Account { key, part, regions: Vec::new() });
+            self.accounts.len() - 1
+        })
+    }
+
+    fn part(&mut self, site: Site) -> &mut Part {
+        let account = self.account(site, None);
+        &mut self.accounts[account].part
+    }
+
+    fn find_region(&self, account: usize, key: RegionKey) -> Option<usize> {
+        let mut early = self.accounts[account].regions.iter().take(EARLY_REGIONS);
+        early.position(|(own, _)| *own == key).or_else(|| self.later_regions.get(&(account, key)).copied())
+    }
+
+    fn add_region(&mut self, account: usize, key: RegionKey, region: Region) -> usize {
+        let regions = &mut self.accounts[account].regions;
+        let position = regions.len();
+        if position < EARLY_REGIONS {
+            regions.reserve_exact(1);
+        } else {
+            self.later_regions.insert((account, key), position);
+        }
+        regions.push((key, region));
+        position
     }
 
     /// Adds to the region of a site's accesses in one buffer.
@@ -170,14 +235,13 @@ impl<'a> Ledger<'a> {
     ) {
         let buffer = id.map(|id| self.priced(id));
         let key = buffer.map_or((addresses.low, None), region_key);
-        let (part, _) = self.part(site, id);
-        let region = self.regions.entry((part, key)).or_insert_with(|| Region {
-            buffer: buffer.map_or(TEMPORARIES, |buffer| &buffer.name).to_owned(),
-            addresses,
-            reads: IBig::ZERO,
-            writes: IBig::ZERO,
-            cost: Cost::default(),
+        let account = self.account(site, id);
+        let position = self.find_region(account, key).unwrap_or_else(|| {
+            let buffer = buffer.map_or(TEMPORARIES, |buffer| &buffer.name).to_owned();
+            let empty = Region { buffer, addresses, reads: IBig::ZERO, writes: IBig::ZERO, cost: Cost::default() };
+            self.add_region(account, key, empty)
         });
+        let (_, region) = &mut self.accounts[account].regions[position];
         region.addresses = region.addresses.hull(addresses);
         if access.reads() {
             region.reads += count;
@@ -190,27 +254,31 @@ impl<'a> Ledger<'a> {
     /// A procedure that only calls others gets a part too.
     fn add_callees(&mut self, whole: &Score, model: Model) {
         let mut own = BTreeMap::<PartKey, IBig>::new();
-        for ((owner, _), region) in &self.regions {
-            *own.entry(*owner).or_default() += &region.cost.energy;
+        for Account { key, regions, .. } in &self.accounts {
+            for (_, region) in regions {
+                *own.entry(*key).or_default() += &region.cost.energy;
+            }
         }
         for (proc, energy) in with_callees(self.program, model, whole, &own) {
             if !energy.is_zero() {
-                self.part(Site { proc, span: Span::default() }, None).1.with_callees = Some(energy);
+                self.part(Site { proc, span: Span::default() }).with_callees = Some(energy);
             }
         }
     }
 
-    fn into_parts(self) -> Vec<Part> {
-        let mut regions = self.regions.into_iter().peekable();
-        let finish = |(key, mut part): (PartKey, Part)| {
-            while let Some((_, region)) = regions.next_if(|((owner, _), _)| *owner == key) {
-                part.cost += &region.cost;
-                part.regions.push(region);
-            }
-            part.regions.shrink_to_fit();
-            part
-        };
-        self.parts.into_iter().map(finish).collect()
+    fn into_parts(mut self) -> Vec<Part> {
+        self.accounts.sort_unstable_by_key(|account| account.key);
+        self.accounts.into_iter().map(Account::into_part).collect()
+    }
+}
+
+impl Account {
+    fn into_part(mut self) -> Part {
+        self.regions.sort_unstable_by_key(|(key, _)| *key);
+        for (_, region) in &self.regions {
+            self.part.cost += &region.cost;
+        }
+        Part { regions: self.regions.into_iter().map(|(_, region)| region).collect(), ..self.part }
     }
 }
 
@@ -247,15 +315,17 @@ impl Sink for Ledger<'_> {
     }
 
     fn carry(&mut self, carriage: Carriage) {
-        let (part, _) = self.part(carriage.site, Some(carriage.buffer));
-        let key = (part, region_key(self.priced(carriage.buffer)));
-        self.regions.get_mut(&key).expect("its cells have been priced").cost.energy += &carriage.energy;
+        let account = self.account(carriage.site, Some(carriage.buffer));
+        let key = region_key(self.priced(carriage.buffer));
+        let position = self.find_region(account, key).expect("its cells have been priced");
+        let (_, region) = &mut self.accounts[account].regions[position];
+        region.cost.energy += &carriage.energy;
         self.totals.carry(carriage);
     }
 
     fn execute(&mut self, site: Site, count: &IBig) {
         if self.by != By::Buffer && !count.is_zero() {
-            self.part(site, None).1.instructions += count;
+            self.part(site).instructions += count;
         }
     }
 }

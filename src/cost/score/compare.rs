@@ -40,7 +40,7 @@ pub fn compare(stream: &impl Stream, model: Model, progress: &Progress) -> Resul
 
 fn compare_program(program: &Program, model: Model, progress: &Progress) -> Result<Comparison> {
     let mut spread = Spread { totals: Totals::new(program, model), counts: AddressMap::default() };
-    let score = score_into(program, model, &mut spread, |spread| spread.totals.accesses())?;
+    let score = score_into(program, model, &mut spread, |spread| spread.totals.accesses(), None)?;
     let mut observer = WorstCase::new(model);
     oracle::audit(program, &mut Polled::new(&mut observer, progress)).map_err(wrongly_accepted)?;
     let mut tally = observer.tally;

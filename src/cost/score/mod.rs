@@ -10,6 +10,7 @@ mod text;
 mod tiled;
 mod totals;
 
+pub(crate) use breakdown::timed_breakdown;
 pub use breakdown::{By, Part, Region, breakdown};
 pub use compare::{Comparison, compare};
 pub use instances::{Instance, small_instances};
@@ -84,7 +85,7 @@ fn score_trace(tally: &Tally, model: Model) -> Result<Score> {
 
 /// In closed form.
 pub fn score_program(program: &Program, model: Model) -> Result<Score> {
-    score_into(program, model, &mut Totals::new(program, model), Totals::accesses)
+    score_into(program, model, &mut Totals::new(program, model), Totals::accesses, None)
 }
 
 /// How often each thing is done, without any price. Modes follow their dearest arms under `dally`.
@@ -109,11 +110,17 @@ pub fn count_program(program: &Program) -> Result<Counts> {
     footprints(program, Model::Dally, &mut Ignore, &mut scoring_budget())
 }
 
-/// Scores through a sink that keeps more than the totals.
-fn score_into<S: Sink>(program: &Program, model: Model, sink: &mut S, totals: fn(&S) -> [Traffic; 4]) -> Result<Score> {
+/// Scores through a sink that keeps more than the totals. `times` is given the lines of a tiled program that has a time.
+fn score_into<S: Sink>(
+    program: &Program,
+    model: Model,
+    sink: &mut S,
+    totals: fn(&S) -> [Traffic; 4],
+    times: Option<&mut Vec<LineTime>>,
+) -> Result<Score> {
     if let Some(mesh) = &program.mesh {
         model.check_tiled()?;
-        return tiled::score_into(program, mesh, sink, totals).map_err(|error| error.within(&program.sources));
+        return tiled::score_into(program, mesh, sink, totals, times).map_err(|error| error.within(&program.sources));
     }
     let top_address = program.top_address();
     let mut budget = scoring_budget();

@@ -63,7 +63,7 @@ pub fn shares(program: &Program, model: Model) -> Result<Shares> {
             tape_in + tape_out
         }
         None => {
-            let score = score_into(&priced, model, &mut ledger, |ledger| ledger.totals.accesses())?;
+            let score = score_into(&priced, model, &mut ledger, |ledger| ledger.totals.accesses(), None)?;
             ledger.shares.is_worst_case = score.is_worst_case();
             score.tape_in.energy + score.tape_out.energy
         }

@@ -42,6 +42,7 @@ pub(super) fn score_into<S: Sink>(
     mesh: &Mesh,
     sink: &mut S,
     totals: fn(&S) -> [Traffic; 4],
+    times: Option<&mut Vec<LineTime>>,
 ) -> Result<Score> {
     let mut budget = scoring_budget();
     let counts = footprints(&mesh.overlay(program)?, Model::Grid, sink, &mut budget)?;
@@ -51,8 +52,12 @@ pub(super) fn score_into<S: Sink>(
         accesses[access as usize].count = counts.accesses(access);
     }
     let tops: Vec<u64> = mesh.tops.iter().map(|(_, top)| *top as u64).collect();
+    let clock = Clock::new(&mesh.plan, times.is_some());
+    if let (Ok(clock), Some(times)) = (&clock, times) {
+        *times = lines_of(program, clock);
+    }
     let tiled = Tiled {
-        cycles: Clock::new(&mesh.plan, false).map(|clock| clock.cycles().into()).map_err(|limit| why_untimed(&limit)),
+        cycles: clock.map(|clock| clock.cycles().into()).map_err(|limit| why_untimed(&limit)),
         used: usage(&tops, processors(&mesh.plan)?.len()),
     };
     let text = text::measure(program);
@@ -105,10 +110,9 @@ pub fn time_by_line(subject: &impl Stream) -> Result<Vec<LineTime>> {
 pub(crate) fn lines_of(program: &Program, clock: &Clock) -> Vec<LineTime> {
     let mut lines = BTreeMap::<Span, LineTime>::new();
     for (span, Delay { work, waiting }) in clock.delays() {
-        let (start, text) = line_of(program, span);
+        let (start, place) = line_of(program, span);
         let line = lines.entry(start).or_insert_with(|| {
-            let place = program.sources.locate(span);
-            let name = part_name(text);
+            let name = part_name(place.text.trim_start());
             LineTime { name, place: (place.file.to_owned(), place.line), work: IBig::ZERO, waiting: IBig::ZERO }
         });
         line.work += work;
