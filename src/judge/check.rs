@@ -8,7 +8,7 @@ use crate::machine::Model;
 use crate::run::backend::{self, Agreement, Backend};
 use crate::support::figures::grouped;
 use crate::support::limits;
-use rung_lang::program::Parameter;
+use rung_lang::program::{Node, Parameter, each_node};
 use rung_lang::{Cause, Progress, Result};
 
 /// Steps that take a few seconds to expand. A smaller instance is given a tenth of them.
@@ -17,12 +17,15 @@ const QUICK_STEPS: u64 = 100_000_000;
 /// The oracle takes so many times longer over a step of a tiled program, whose every cycle it simulates.
 const TILED_SLOWDOWN: u64 = 50;
 
+/// Statements that take a few seconds to compile. A longer program is compiled only where that is asked for.
+const QUICK_STATEMENTS: u64 = 100_000;
+
 /// What to compare.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// Without one, the entry's own.
     pub model: Option<Model>,
-    /// Expand the program as given, however long that takes.
+    /// Expand and compile the program as given, however long that takes.
     pub full: bool,
     /// Without one, those that need no GPU.
     pub backend: Option<Backend>,
@@ -46,6 +49,8 @@ pub struct Compared {
     pub comparison: Comparison,
     /// Of the back ends with the reference interpreter.
     pub agreement: Agreement,
+    /// Whether the compiled back end was left out, since the program is too long to compile quickly.
+    pub is_left_uncompiled: bool,
 }
 
 /// A disagreement is an error whose cause is `Mismatch`.
@@ -77,9 +82,25 @@ pub fn check_with(entry: &Entry, options: Options, progress: &Progress) -> Resul
     }
     let one = |subject: &Subject| {
         let comparison = compare(subject, model, progress)?;
-        let agreement = backend::compare(subject, options.backend, progress)?;
-        Ok(Compared { parameters: subject.parameters().to_vec(), comparison, agreement })
+        let would_compile = options.backend.is_none() && Backend::on_host().contains(&Backend::Cpu);
+        let is_left_uncompiled = would_compile && !options.full && statements(subject) > QUICK_STATEMENTS;
+        let only = if is_left_uncompiled { Some(Backend::Interp) } else { options.backend };
+        let agreement = backend::compare(subject, only, progress)?;
+        Ok(Compared { parameters: subject.parameters().to_vec(), comparison, agreement, is_left_uncompiled })
     };
     let subjects = if full_size { std::slice::from_ref(&entry.subject) } else { &smaller };
     Ok(Checks { score, full_size, compared: subjects.iter().map(one).collect::<Result<_>>()? })
+}
+
+/// The instructions in its text, once that is unrolled.
+fn statements(subject: &Subject) -> u64 {
+    let program = match subject {
+        Subject::Program(program) => program,
+        Subject::Trace(trace) => return trace.lines(),
+    };
+    let mut count = 0;
+    for proc in &program.procs {
+        each_node(&proc.body, &mut |node| count += u64::from(matches!(node, Node::Instruction(_))));
+    }
+    count
 }

@@ -31,6 +31,8 @@ pub struct InstanceReport {
     pub backends: Vec<&'static str>,
     pub inputs: usize,
     pub stopped: usize,
+    #[serde(skip)]
+    pub is_left_uncompiled: bool,
 }
 
 impl CheckReport {
@@ -61,13 +63,17 @@ impl Report for CheckReport {
             text += &format!("{name}: closed form and expander agree at all {addresses} addresses ");
             text += &format!("({instructions} instructions, {} energy {energy})\n", self.model);
             text += &format!("{name}: {}\n", instance.agreement());
+            if instance.is_left_uncompiled {
+                text +=
+                    &format!("{name}: cpu was left out, since so long a text is slow to compile; `--full` adds it\n");
+            }
         }
         text
     }
 }
 
 impl InstanceReport {
-    fn new(Compared { parameters, comparison, agreement }: Compared) -> InstanceReport {
+    fn new(Compared { parameters, comparison, agreement, is_left_uncompiled }: Compared) -> InstanceReport {
         InstanceReport {
             parameters: Parameters(parameters),
             instructions: Count(comparison.score.instructions()),
@@ -76,6 +82,7 @@ impl InstanceReport {
             backends: agreement.backends.iter().map(|backend| backend.name()).collect(),
             inputs: agreement.inputs,
             stopped: agreement.stopped,
+            is_left_uncompiled,
         }
     }
 
