@@ -103,7 +103,7 @@ impl Variants {
 /// Room for the output.
 pub fn output(unit: &Unit) -> Result<Vec<u32>> {
     let words = unit.array(OUTPUT).words as usize;
-    let Ok(mut output) = bytemuck::try_zeroed_vec(words) else {
+    let Ok(mut output) = rung_lang::memory::optional(|| bytemuck::try_zeroed_vec(words)) else {
         let message = format!("the output has {words} words, which memory cannot hold");
         return Err(Cause::Limit.error(message));
     };

@@ -21,6 +21,7 @@ pub mod domain;
 mod elaborate;
 pub mod limits;
 pub mod maps;
+pub mod memory;
 pub mod mesh;
 mod names;
 pub mod number;

@@ -21,10 +21,9 @@ unsafe impl GlobalAlloc for Allocator {
         granted(unsafe { MiMalloc.alloc(layout) })
     }
 
-    /// A failure is left to the caller: the interpreter asks for all its cells this way, and can do without.
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        unsafe { MiMalloc.alloc_zeroed(layout) }
+        granted(unsafe { MiMalloc.alloc_zeroed(layout) })
     }
 
     #[inline]
@@ -61,7 +60,7 @@ static AT_START: extern "C" fn() = reserve_little_if_capped;
 
 #[inline]
 fn granted(memory: *mut u8) -> *mut u8 {
-    if memory.is_null() { out_of_memory() } else { memory }
+    if memory.is_null() && !rung::internal::lang::memory::is_optional() { out_of_memory() } else { memory }
 }
 
 /// It formats into the streams directly, since nothing more can be allocated.

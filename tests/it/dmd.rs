@@ -45,3 +45,13 @@ fn random_traces_agree_with_a_list() {
         assert!((found.total() - total).abs() <= 1e-12 * total);
     }
 }
+
+/// So many that their slots are first kept in a map, and then moved to an array.
+#[test]
+fn millions_of_cells_are_followed_exactly() {
+    let cells = 4_500_000;
+    let text = format!("mem x[{cells}] = 0\nx[0] = 1\noutput x[1], x[{cells} - 1], x[0]");
+    let reads = dmd("wide.rung", &text).reads;
+    let depths: Vec<_> = (1..).zip(&reads).filter(|(_, reads)| **reads > 0).map(|(depth, _)| depth).collect();
+    assert_eq!((reads.len(), depths), (cells, vec![1, 2, cells]));
+}

@@ -30,7 +30,7 @@ impl<T: Pod, const N: usize> Dense<T, N> {
         }
         // One more, to leave room for alignment.
         let cells = usize::try_from(cells).ok()? + 1;
-        bytemuck::try_zeroed_vec(cells * N).ok().map(Dense)
+        rung_lang::memory::optional(|| bytemuck::try_zeroed_vec(cells * N)).ok().map(Dense)
     }
 
     pub fn cells(&mut self) -> &mut [[T; N]] {
