@@ -1,5 +1,6 @@
 //! Sparse parity, sum and AND: find the `k` of `n` bits from which the labels of `m` rows were made.
 
+mod elimination;
 mod suite;
 mod unique;
 

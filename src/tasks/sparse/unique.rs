@@ -1,8 +1,10 @@
 //! Decides whether just one set of `k` columns gives an instance's labels.
 //!
-//! Parity and sum are linear, so each column has a linear hash, and the two halves of a set meet in a table.
+//! Parity and sum are linear, so each column has a linear hash, and the two halves of a set meet in a table. Where
+//! fewer sets give just the labels' parities than there are halves, it is those that are tried instead.
 //! For AND, a set can hold only columns that are 1 wherever the label is.
 
+use super::elimination::{MOST_COLUMNS, Solutions};
 use super::{Rule, Sizes};
 use crate::support::random::Random;
 use rung_lang::{Cause, Result};
@@ -12,6 +14,10 @@ use rustc_hash::FxHashMap;
 const STEPS: u64 = 20_000_000;
 /// Sets of half the columns in one attempt.
 const HALVES: f64 = 4e6;
+/// So many solutions of the parities are gone through in the time of one set.
+const SOLUTIONS_PER_SET: u64 = 16;
+/// Random rows nearly always leave at most so many more columns without a pivot than they must.
+const LOST_RANK: usize = 4;
 
 /// Visiting one set takes about as long as this many instructions.
 const INSTRUCTIONS_PER_SET: f64 = 256.0;
@@ -30,7 +36,7 @@ pub struct Search {
     halves: Vec<usize>,
 }
 
-/// About how many instructions take as long as the search for one instance.
+/// About how many instructions take as long as the search for one instance, at most.
 pub fn work(rule: Rule, sizes: Sizes) -> u64 {
     if rule == Rule::And || is_certain(rule, sizes) {
         return 0;
@@ -47,10 +53,21 @@ fn sets(n: usize, k: usize) -> f64 {
     (0..k).map(|at| (n - at) as f64 / (at + 1) as f64).product()
 }
 
+/// Of going through the solutions of the parities.
+fn elimination_steps(dimension: usize) -> f64 {
+    (dimension as f64).exp2() / SOLUTIONS_PER_SET as f64
+}
+
+/// Of the larger half of a set, or of the columns that it leaves out if those are fewer.
+fn halves(Sizes { n, k, .. }: Sizes) -> f64 {
+    sets(n, k.min(n - k).div_ceil(2))
+}
+
 impl Search {
-    pub fn new(rule: Rule, sizes @ Sizes { n, k, m }: Sizes) -> Result<Search> {
+    pub fn new(rule: Rule, sizes @ Sizes { n, m, .. }: Sizes) -> Result<Search> {
         let certain = is_certain(rule, sizes);
-        if rule != Rule::And && !certain && sets(n, k.div_ceil(2)) > HALVES {
+        let can_eliminate = n <= MOST_COLUMNS && elimination_steps(n.saturating_sub(m) + LOST_RANK) <= HALVES;
+        if rule != Rule::And && !certain && !can_eliminate && halves(sizes) > HALVES {
             return Err(too_hard(sizes));
         }
         let mut random = Random::new(0);
@@ -75,7 +92,7 @@ impl Search {
         match rule {
             _ if self.certain => return Ok(true),
             Rule::And => self.among_candidates(bits, labels, &mut another),
-            _ => self.by_halves(bits, labels, &mut another),
+            _ => self.by_linearity(bits, labels, &mut another)?,
         }
         match solutions {
             _ if self.steps <= STEPS => Ok(solutions == 1),
@@ -96,8 +113,35 @@ impl Search {
         });
     }
 
-    fn by_halves(&mut self, bits: &[u32], labels: &[u32], offer: &mut impl FnMut(&[usize]) -> bool) {
+    fn by_linearity(&mut self, bits: &[u32], labels: &[u32], offer: &mut impl FnMut(&[usize]) -> bool) -> Result<()> {
         let Sizes { n, k, m } = self.sizes;
+        self.steps += (n * m) as u64;
+        let halves = halves(self.sizes);
+        if n <= MOST_COLUMNS {
+            let solutions = Solutions::of(bits, labels, n);
+            if elimination_steps(solutions.dimension()) <= halves.min(STEPS as f64) {
+                self.steps += solutions.each_of_size(k, offer) / SOLUTIONS_PER_SET;
+                return Ok(());
+            }
+        }
+        if halves > HALVES {
+            return Err(too_hard(self.sizes));
+        }
+        if 2 * k <= n {
+            self.by_halves(bits, labels, k, offer);
+            return Ok(());
+        }
+        // The columns that a solution leaves out give what it leaves of each row's sum.
+        let rest = |(row, label): (&[u32], &u32)| self.rule.label(row.iter().sum::<u32>().abs_diff(*label) as usize, k);
+        let rests: Vec<_> = bits.chunks(n).zip(labels).map(rest).collect();
+        self.by_halves(bits, &rests, n - k, &mut |others| {
+            offer(&(0..n).filter(|column| !others.contains(column)).collect::<Vec<_>>())
+        });
+        Ok(())
+    }
+
+    fn by_halves(&mut self, bits: &[u32], labels: &[u32], k: usize, offer: &mut impl FnMut(&[usize]) -> bool) {
+        let n = self.sizes.n;
         let is_sum = self.rule == Rule::Sum;
         let add = |a: u64, b: u64| if is_sum { a.wrapping_add(b) } else { a ^ b };
         let hash = |cells: &mut dyn Iterator<Item = &u32>| {
@@ -106,7 +150,6 @@ impl Search {
         let columns: Vec<_> = (0..n).map(|column| hash(&mut bits[column..].iter().step_by(n))).collect();
         let goal = hash(&mut labels.iter());
         let lower = k / 2;
-        self.steps += (n * m) as u64;
         self.table.clear();
         self.chain.clear();
         self.halves.clear();
@@ -156,4 +199,30 @@ fn subsets(
 fn too_hard(Sizes { n, k, m }: Sizes) -> rung_lang::Diagnostic {
     let message = format!("it would take too long to show that instances with n = {n}, k = {k} and m = {m} are unique");
     Cause::Limit.error(message).hint("use a smaller k, or many more rows")
+}
+
+#[test]
+fn every_method_agrees_with_trying_all_sets() {
+    let mut random = Random::new(0);
+    let mut unique_instances = 0;
+    for trial in 0..600 {
+        let rule = [Rule::Parity, Rule::Sum][trial % 2];
+        let n = 2 + random.below(15);
+        let sizes @ Sizes { k, m, .. } = Sizes { n, k: 1 + random.below(n - 1), m: 1 + random.below(n + 4) };
+        let secret = &random.permutation(n)[..k];
+        let mut input: Vec<_> = (0..n * m).map(|_| random.bits() & 1).collect();
+        rule.add_labels(&mut input, sizes, secret);
+
+        let mut solutions = 0;
+        subsets(n, k, &mut Vec::new(), 0, &|_, _| 0, &mut |set, _| {
+            let mut other = input[..n * m].to_vec();
+            rule.add_labels(&mut other, sizes, set);
+            solutions += usize::from(other == input);
+            solutions < 2
+        });
+        let is_unique = Search::new(rule, sizes).unwrap().is_unique(&input).unwrap();
+        assert_eq!(is_unique, solutions == 1, "{rule:?} at {sizes:?} on {input:?}");
+        unique_instances += usize::from(is_unique);
+    }
+    assert!((100..500).contains(&unique_instances), "{unique_instances}");
 }
