@@ -96,6 +96,7 @@ impl<'a> Walk<'a> {
     }
 
     pub fn call(&mut self, call: &Call, scope: &Scope) -> Result<()> {
+        self.facts.check_given()?;
         let callee = self.program.proc(call.callee);
         if scope.recursive == Some(callee.span) {
             return Ok(());

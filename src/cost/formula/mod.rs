@@ -132,7 +132,7 @@ fn derive(program: &Program, model: Model, parameter: &str, sample: i64, given: 
     let budget = Budget::new(limits::FORMULA_STEPS, "this formula is too long to derive", hint);
     let mesh = program.mesh.as_deref();
     let overlay = mesh.map(|mesh| mesh.overlay(program)).transpose()?;
-    let mut walk = walk::Walk::new(overlay.as_ref().unwrap_or(program), mesh, Facts::new(model, sample, budget));
+    let mut walk = walk::Walk::new(overlay.as_ref().unwrap_or(program), mesh, Facts::new(model, sample, given, budget));
     let (totals, top_address) = walk.main().map_err(|error| error.within(&program.sources))?;
     let mut placement = None;
     if let Some(mesh) = mesh.filter(|mesh| mesh.tiles_are_traced) {

@@ -152,6 +152,7 @@ impl Ledger {
         let mut totals = self.done;
         let [mut instructions, mut input, mut output, mut near, mut growing] = <[Sums; 5]>::default();
         for ((ranges, event), weight) in self.entries {
+            facts.check_given()?;
             let nest = Nest { ranges, weight };
             let address = event.address();
             let mut grows = false;

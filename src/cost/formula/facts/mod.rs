@@ -27,6 +27,12 @@ const NEAR_MULTIPLE: i64 = 4;
 pub struct Facts {
     pub model: Model,
     sample: Vec<i64>,
+    /// The size that was asked for, at which the formula must hold too.
+    given: i64,
+    /// Whether a condition that the formula will keep fails there.
+    has_lost_given: bool,
+    /// How many searches are open whose conditions may yet be dropped.
+    asides: usize,
     /// Parallel to `sample`.
     cases: Vec<Case>,
     symbols: FxHashMap<Symbol, Form>,
@@ -46,10 +52,13 @@ pub fn unsupported(what: &str) -> Diagnostic {
 }
 
 impl Facts {
-    pub fn new(model: Model, size: i64, budget: Budget) -> Facts {
+    pub fn new(model: Model, size: i64, given: i64, budget: Budget) -> Facts {
         Facts {
             model,
             sample: vec![size],
+            given,
+            has_lost_given: false,
+            asides: 0,
             cases: vec![Case::default()],
             symbols: FxHashMap::default(),
             plain: FxHashMap::default(),
@@ -93,9 +102,21 @@ impl Facts {
         if !is_trivial {
             let depth =
                 (1..self.cases.len()).rfind(|depth| form.mentions(&Atom::Level(*depth as u32 - 1))).unwrap_or(0);
-            self.cases[depth].conditions.insert((demand, form));
+            self.keep(depth, demand, form);
         }
         Ok(())
+    }
+
+    fn keep(&mut self, depth: usize, demand: Demand, form: Form) {
+        if depth == 0 && self.asides == 0 && self.given != self.sample[0] {
+            self.has_lost_given |= !demand.is_met(&form, &[self.given]);
+        }
+        self.cases[depth].conditions.insert((demand, form));
+    }
+
+    /// Ends a derivation whose formula is already known not to hold at the size that was asked for.
+    pub fn check_given(&self) -> Result<()> {
+        if self.has_lost_given { Err(unsupported("the sample is unlike the given size")) } else { Ok(()) }
     }
 
     /// Of a form that is a whole number.
@@ -228,7 +249,9 @@ impl Facts {
     pub fn aside<T>(&mut self, search: impl FnOnce(&mut Facts) -> T) -> (T, Vec<Case>) {
         let blank = vec![Case::default(); self.cases.len()];
         let cases = std::mem::replace(&mut self.cases, blank);
+        self.asides += 1;
         let found = search(self);
+        self.asides -= 1;
         (found, std::mem::replace(&mut self.cases, cases))
     }
 
@@ -236,8 +259,10 @@ impl Facts {
     pub fn attempt<T>(&mut self, search: impl FnOnce(&mut Facts) -> Option<T>) -> Option<T> {
         let (found, added) = self.aside(search);
         if found.is_some() {
-            for (case, added) in self.cases.iter_mut().zip(added) {
-                case.conditions.extend(added.conditions);
+            for (depth, added) in added.into_iter().enumerate().take(self.cases.len()) {
+                for (demand, form) in added.conditions {
+                    self.keep(depth, demand, form);
+                }
             }
         }
         found

@@ -226,11 +226,13 @@ impl Form {
     }
 
     pub fn coefficient(&self, atom: &Atom) -> Form {
-        if self.atoms().any(|own| own == atom) {
-            self.by_power(atom).remove(&1).unwrap_or_default()
-        } else {
-            Form::default()
+        let mut factor = Form::default();
+        for (monomial, coefficient) in self.terms() {
+            if monomial.iter().any(|(own, exponent)| own == atom && *exponent == 1) {
+                factor.add_term(monomial.iter().filter(|(own, _)| own != atom).cloned().collect(), coefficient.clone());
+            }
         }
+        factor
     }
 
     pub fn substitute(&self, old: &Atom, new: &Form) -> Form {
@@ -248,6 +250,10 @@ impl Form {
                     Some(form) => changed.push(form.pow(*exponent)),
                     None => kept.push((atom.clone(), *exponent)),
                 }
+            }
+            if changed.is_empty() {
+                result.add_term(kept, coefficient.clone());
+                continue;
             }
             result += changed.iter().fold(Form::term(kept, coefficient.clone()), |product, factor| &product * factor);
         }

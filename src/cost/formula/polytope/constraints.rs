@@ -4,13 +4,17 @@ use crate::cost::formula::case::Demand;
 use crate::cost::formula::facts::{Facts, unsupported};
 use crate::cost::formula::form::{Atom, Form, Rational};
 use rung_lang::Result;
+use smallvec::SmallVec;
 
 /// Elimination gives up past this many.
 const MOST_CONSTRAINTS: usize = 64;
 
 /// Whether it has no operator, and counters have plain numbers for factors.
 pub fn is_affine(constraint: &Form) -> bool {
-    steep_factor(constraint).is_none() && !constraint.atoms().any(|atom| matches!(atom, Atom::Apply(..)))
+    let is_counter = |(atom, exponent): &(Atom, i32)| matches!(atom, Atom::Counter(_)) && *exponent == 1;
+    let is_steep = |monomial: &[(Atom, i32)]| monomial.len() > 1 && monomial.iter().any(is_counter);
+    let has_operator = constraint.atoms().any(|atom| matches!(atom, Atom::Apply(..)));
+    !has_operator && !constraint.terms().any(|(monomial, _)| is_steep(monomial))
 }
 
 /// The factor of a counter, if one follows the size.
@@ -19,7 +23,10 @@ pub fn steep_factor(constraint: &Form) -> Option<Form> {
 }
 
 pub fn counters_in(form: &Form) -> impl Iterator<Item = &Atom> {
-    form.atoms().filter(|atom| matches!(atom, Atom::Counter(_))).collect::<std::collections::BTreeSet<_>>().into_iter()
+    let mut counters: SmallVec<[&Atom; 8]> = form.atoms().filter(|atom| matches!(atom, Atom::Counter(_))).collect();
+    counters.sort_unstable();
+    counters.dedup();
+    counters.into_iter()
 }
 
 /// Decides the constraints without counters, and divides out common factors. `None` if one fails.
@@ -73,9 +80,10 @@ fn eliminates_to_nothing(mut constraints: Vec<Form>, facts: &mut Facts) -> Resul
                 return Ok(true);
             }
         }
-        let pairs = |counter: &&Atom| constraints.iter().filter(|constraint| constraint.mentions(counter)).count();
-        let counter = constraints.iter().flat_map(counters_in).min_by_key(pairs).cloned();
-        let Some(counter) = counter.filter(|_| constraints.len() <= MOST_CONSTRAINTS) else { return Ok(false) };
+        if constraints.len() > MOST_CONSTRAINTS {
+            return Ok(false);
+        }
+        let Some(counter) = rarest_counter(&constraints) else { return Ok(false) };
         let bounds: Vec<Form> = constraints.extract_if(.., |constraint| constraint.mentions(&counter)).collect();
         let Some(factors) =
             bounds.iter().map(|bound| bound.coefficient(&counter).integer()).collect::<Option<Vec<_>>>()
@@ -94,4 +102,16 @@ fn eliminates_to_nothing(mut constraints: Vec<Form>, facts: &mut Facts) -> Resul
         constraints.sort();
         constraints.dedup();
     }
+}
+
+/// The one that the fewest constraints mention, and of those the first to be met.
+fn rarest_counter(constraints: &[Form]) -> Option<Atom> {
+    let mut counters = SmallVec::<[&Atom; 8]>::new();
+    for counter in constraints.iter().flat_map(counters_in) {
+        if !counters.contains(&counter) {
+            counters.push(counter);
+        }
+    }
+    let mentions = |counter: &&Atom| constraints.iter().filter(|constraint| constraint.mentions(counter)).count();
+    counters.into_iter().min_by_key(mentions).cloned()
 }
