@@ -2,8 +2,9 @@
 
 use crate::diagnostic::{Cause, Result};
 use std::cell::RefCell;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 /// Shared between the threads that do some work and one that shows or cancels it. The work is
 /// counted in its own unit, such as instructions or candidates.
@@ -14,6 +15,7 @@ pub struct Progress {
     /// In all, as far as is known yet.
     pub planned: AtomicU64,
     cancelled: AtomicBool,
+    deadline: OnceLock<Instant>,
 }
 
 /// The steps of a limited search between two calls of `poll`. It is a power of two.
@@ -38,6 +40,16 @@ impl Progress {
     /// Counts work that is still to be done.
     pub fn plan(&self, units: u64) {
         self.planned.fetch_add(units, Relaxed);
+    }
+
+    /// Says that the work stops at about this time, however much of it is left. The first such time stands.
+    pub fn plan_to_end_by(&self, deadline: Instant) {
+        self.deadline.get_or_init(|| deadline);
+    }
+
+    /// Until that time, if there is one.
+    pub fn time_allowed(&self) -> Option<Duration> {
+        self.deadline.get().map(|deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
     /// Counts work that has been done, and fails once it is cancelled.

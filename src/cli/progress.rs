@@ -52,6 +52,17 @@ fn describe(progress: &Progress, things: &str, seconds: f64) -> String {
         return format!("running for {seconds:.0} s");
     }
     let percent = (100.0 * done / planned).floor();
-    let left = seconds * (planned - done) / done;
+    let allowed = progress.time_allowed().map_or(f64::INFINITY, |time| time.as_secs_f64());
+    let left = allowed.min(seconds * (planned - done) / done);
     format!("running for {seconds:.0} s: {percent}% of {planned:.1e} {things}, about {left:.0} s left")
+}
+
+#[test]
+fn the_time_left_ends_at_a_deadline() {
+    let progress = Progress::default();
+    progress.plan(1_000);
+    progress.advance(10).unwrap();
+    assert!(describe(&progress, "candidates", 2.0).ends_with("about 198 s left"));
+    progress.plan_to_end_by(Instant::now());
+    assert!(describe(&progress, "candidates", 2.0).ends_with("about 0 s left"));
 }

@@ -11,15 +11,21 @@ use rung_lang::Progress;
 /// A longer program is not run again to look for a NaN. The reference interpreter takes some seconds over so many.
 const INSPECTED_INSTRUCTIONS: u64 = 200_000_000;
 
-/// A hint, unless the learner is well above chance.
-pub fn explain(entry: &Entry, findings: &Findings, data: &Data, progress: &Progress) -> Option<String> {
+/// A hint, unless the learner is well above chance. `warnings` are the entry's.
+pub fn explain(
+    entry: &Entry,
+    warnings: &[String],
+    findings: &Findings,
+    data: &Data,
+    progress: &Progress,
+) -> Option<String> {
     let is_guessing = findings.accuracy.as_ref()?.percent() < 100.0 * NEAR_CHANCE;
     if !is_guessing || !Lessons::exist_for(entry.task()?) {
         return None;
     }
     let seed = findings.seeds.as_ref().map_or(0, |seeds| seeds.all()[0]);
     let general = || format!("`rung run --seed {seed}` shows what it answers, and takes `--watch` and `--first-nan`");
-    entry.warnings().into_iter().next().or_else(|| first_nan(entry, seed, data, progress)).or_else(|| Some(general()))
+    warnings.first().cloned().or_else(|| first_nan(entry, seed, data, progress)).or_else(|| Some(general()))
 }
 
 fn first_nan(entry: &Entry, seed: u64, data: &Data, progress: &Progress) -> Option<String> {

@@ -88,10 +88,16 @@ impl Snapshot {
 
     /// The program, parsed with the imports that it had when it was read.
     pub fn source(&self) -> Result<Source> {
-        let (file, text) = self.program()?;
+        let (_, text) = self.program()?;
+        self.source_with(text.clone())
+    }
+
+    /// The same with another text in place of the program's.
+    pub(crate) fn source_with(&self, text: String) -> Result<Source> {
+        let (file, _) = self.program()?;
         match self.texts.len() {
             1 => Source::from_text(file, text),
-            _ => Schedule::parse(file, text.clone(), self).map(Source::Schedule),
+            _ => Schedule::parse(file, text, self).map(Source::Schedule),
         }
     }
 

@@ -94,10 +94,11 @@ pub fn judge(entry: &Entry, options: &Options, progress: &Progress) -> Result<Ve
     }
 
     let mut findings = trial.findings;
-    findings.notes.extend(entry.warnings());
+    let warnings = entry.warnings();
     if failure.is_none() && findings.hint.is_none() {
-        findings.hint = chance::explain(entry, &findings, &options.data, progress);
+        findings.hint = chance::explain(entry, &warnings, &findings, &options.data, progress);
     }
+    findings.notes.extend(warnings);
     let band = entry.band().or_else(|| met_bands(task, &findings).last().or(task.bands().first().copied()));
     let failure = failure.or_else(|| missed_band(band?, &findings)).or_else(|| fallen_control(&findings));
     let failure = failure.or_else(|| weak_draw(band?, &findings));

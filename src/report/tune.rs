@@ -111,7 +111,7 @@ impl TuneReport {
             Err(error) => (tune::nearest_valid(draft, &options).ok_or_else(|| error.clone())?, Some(error)),
         };
         let moved = invalid.map(|error| {
-            let nearest = options_text(&assignments(&entry));
+            let nearest = escape::parameter_options(&assignments(&entry));
             format!("its own parameters are invalid ({}), so it starts from {nearest}", error.message)
         });
         if let Some(path) = &request.output {
@@ -197,10 +197,13 @@ impl Report for TuneReport {
         rows.extend(self.learner.iter().flat_map(LearnerReport::rows));
         if let Some(RejectionReport { cost, settings, reason }) = &self.cheapest_rejected {
             rows.push(("rejected", format!("{} cheaper candidates fail the judge", grouped(self.rejected))));
-            rows.push(("", format!("the cheapest, {cost} with {}: {}", options_text(settings), escape::line(reason))));
+            rows.push((
+                "",
+                format!("the cheapest, {cost} with {}: {}", escape::parameter_options(settings), escape::line(reason)),
+            ));
         }
         if !self.settings.is_empty() {
-            rows.push(("settings", options_text(&self.settings)));
+            rows.push(("settings", escape::parameter_options(&self.settings)));
         }
         let mut paragraphs = vec![facts(rows)];
         paragraphs.extend(self.learner.as_ref().map(LearnerReport::front_text));
@@ -223,8 +226,4 @@ pub(super) fn assignments_of(settings: &Settings) -> Vec<String> {
 
 fn assignments(entry: &Entry) -> Vec<String> {
     entry.assignments().map(|(name, value)| format!("{name}={value}")).collect()
-}
-
-fn options_text(assignments: &[String]) -> String {
-    assignments.iter().map(|assignment| format!("-p {}", escape::shell(assignment))).collect::<Vec<_>>().join(" ")
 }

@@ -53,6 +53,11 @@ pub fn url_part(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
+/// Assignments such as `n=4`, as the options of a shell command.
+pub fn parameter_options(assignments: &[String]) -> String {
+    assignments.iter().map(|assignment| format!("-p {}", shell(assignment))).collect::<Vec<_>>().join(" ")
+}
+
 /// One argument of a shell command.
 pub fn shell(text: &str) -> String {
     let is_plain = |character: char| character.is_ascii_alphanumeric() || "%+,-./:=_".contains(character);

@@ -125,6 +125,7 @@ pub fn tune(entry: Entry, options: &Options, progress: &Progress) -> Result<Tune
     let referee = if space.is_empty() || is_learner { None } else { Referee::of(&entry, &goal, &options.data)? };
     let end = Instant::now() + options.time;
     progress.plan(options.budget);
+    progress.plan_to_end_by(end);
 
     let mut allowance = Allowance { candidates: options.budget, deadline: end, last_trial: end };
     if options.placement {
@@ -149,10 +150,14 @@ pub fn tune(entry: Entry, options: &Options, progress: &Progress) -> Result<Tune
         let allowance = Allowance { candidates, deadline, last_trial: deadline };
         placed = best_pins(&entry, &goal, &unpinned, &mut search, allowance)?;
     }
-    let (text, pins) = placed.unwrap_or_else(|| (entry.subject.sources().entry_text().to_owned(), Vec::new()));
-    let pinned = reparsed(&entry, text)?;
-    let best = crate::cost::score::score(&pinned.load(entry.settings(), None)?, options.model)?;
-    let (text, stands_alone) = standalone(&entry, &pinned, &best)?;
+    let (pins, best, (text, stands_alone)) = match placed {
+        Some((pinned, pins)) => {
+            let best = crate::cost::score::score(&pinned.load(entry.settings(), None)?, options.model)?;
+            let text = standalone(&entry, &pinned, &best)?;
+            (pins, best, text)
+        }
+        None => (Vec::new(), unpinned.clone(), standalone(&entry, entry.source(), &unpinned)?),
+    };
     Ok(Tuned {
         entry,
         pins,
@@ -172,21 +177,21 @@ pub fn tune(entry: Entry, options: &Options, progress: &Progress) -> Result<Tune
     })
 }
 
-/// The text with its pins, unless no placement is cheaper than the schedule's own.
+/// The schedule with its pins, unless no placement is cheaper than the schedule's own.
 fn best_pins(
     entry: &Entry,
     goal: &Goal,
     unpinned: &Score,
     search: &mut Search,
     allowance: Allowance,
-) -> Result<Option<(String, Vec<Pin>)>> {
+) -> Result<Option<(Source, Vec<Pin>)>> {
     let layouts = Layouts::of(program(entry)?, unpinned.model)?;
     if layouts.is_empty() {
         return Ok(None);
     }
-    let mut placement = PlacementSearch { layouts: &layouts, entry, goal };
+    let mut placement = PlacementSearch { layouts: &layouts, snapshot: Snapshot::of(entry)?, entry, goal };
     let order = search.run(layouts.starts(), &mut placement, Some(goal.cost(unpinned)), allowance)?;
-    Ok(order.map(|order| layouts.pinned(&order)))
+    order.map(|order| placement.pinned(&order)).transpose()
 }
 
 /// A start for a schedule that is invalid at its own parameters: the nearest valid setting that its ranges allow.
@@ -228,10 +233,6 @@ fn program(entry: &Entry) -> Result<&Program> {
         (Source::Schedule(_), Subject::Program(program)) => Ok(program),
         _ => Err(Cause::Usage.error("only a .rung schedule can be tuned")),
     }
-}
-
-fn reparsed(entry: &Entry, text: String) -> Result<Source> {
-    Snapshot::of(entry)?.with_text(text).source()
 }
 
 struct ParameterSearch<'a> {
@@ -287,8 +288,16 @@ impl Landscape for ParameterSearch<'_> {
 
 struct PlacementSearch<'a> {
     layouts: &'a Layouts<'a>,
+    snapshot: Snapshot,
     entry: &'a Entry,
     goal: &'a Goal,
+}
+
+impl PlacementSearch<'_> {
+    fn pinned(&self, order: &Choice) -> Result<(Source, Vec<Pin>)> {
+        let (text, pins) = self.layouts.pinned(order);
+        Ok((self.snapshot.source_with(text)?, pins))
+    }
 }
 
 impl Landscape for PlacementSearch<'_> {
@@ -297,7 +306,7 @@ impl Landscape for PlacementSearch<'_> {
     }
 
     fn cost(&self, order: &Choice) -> Option<IBig> {
-        let (text, _) = self.layouts.pinned(order);
-        self.goal.cost_of(&reparsed(self.entry, text).ok()?, self.entry.settings())
+        let (source, _) = self.pinned(order).ok()?;
+        self.goal.cost_of(&source, self.entry.settings())
     }
 }

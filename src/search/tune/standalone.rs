@@ -26,6 +26,10 @@ pub fn standalone(entry: &Entry, pinned: &Source, best: &Score) -> Result<(Strin
     };
 
     let whole = heading.clone() + &schedule.standalone(&values, |file| !imports::is_standard(file));
+    let has_own_imports = schedule.sources.files().skip(1).any(|file| !imports::is_standard(&file.name));
+    if !has_own_imports {
+        return Ok((whole, true));
+    }
     let alone = Schedule::parse("tuned.rung", whole.clone(), &Imports { folder: None }).map(Source::Schedule);
     if alone.and_then(is_same).unwrap_or(false) {
         return Ok((whole, true));

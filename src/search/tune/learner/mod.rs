@@ -221,11 +221,12 @@ impl<'a> LearnerSearch<'a> {
         let Some(Trial { choice, screened, .. }) = self.trials.most_accurate() else {
             return error.hint("`rung run --seed 0` shows why it does not run");
         };
-        let option = |(name, value): &(String, String)| format!(" -p {}", escape::shell(&format!("{name}={value}")));
-        let options: String = self.settings(choice).values.iter().map(option).collect();
+        let assignments: Vec<_> =
+            self.settings(choice).values.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let options = escape::parameter_options(&assignments);
         let best = percent_text(screened.total_correct(), screened.total());
         let needed = 100.0 * self.trials.screening_bar();
-        let found = format!("{needed:.2}% is needed, and the best is {best}, with{options}");
+        let found = format!("{needed:.2}% is needed, and the best is {best}, with {options}");
         error.hint(format!("{found}; widen the ranges, or give more `--seconds`"))
     }
 }
