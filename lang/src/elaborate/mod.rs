@@ -35,6 +35,9 @@ use crate::{limits, mesh, placement, ranges};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
+/// A longer body keeps the list in which it was built, and is not copied out of it.
+const COPIED_NODES: usize = 1 << 12;
+
 /// What to elaborate a schedule at.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -165,6 +168,10 @@ impl<'a> Elaborator<'a> {
 
     /// Takes back the nodes emitted last, in a list with no room to spare.
     fn nodes_from(&mut self, start: usize) -> Vec<Node> {
+        if start == 0 && self.proc.nodes.len() > COPIED_NODES {
+            self.proc.nodes.shrink_to_fit();
+            return std::mem::take(&mut self.proc.nodes);
+        }
         let mut nodes = Vec::with_capacity(self.proc.nodes.len() - start);
         nodes.extend(self.proc.nodes.drain(start..));
         nodes

@@ -17,15 +17,12 @@ pub struct Flow {
     pub is_classical: bool,
 }
 
-/// `side` is the `n` of the product to look for. `expand` may show at most 2^32 steps.
-pub fn follow(side: Option<u64>, expand: impl FnOnce(&mut Symbols) -> Result<()>) -> Option<Flow> {
+/// `side` is the `n` of the product to look for. `expand` shows at most `steps`, which are fewer than 2^32.
+pub fn follow(side: Option<u64>, steps: usize, expand: impl FnOnce(&mut Symbols) -> Result<()>) -> Option<Flow> {
     let n = side.unwrap_or(0) as u32;
-    let mut symbols = Symbols {
-        n,
-        values: vec![Value { sources: [0; 3], form: Form::Other }],
-        multiplied: vec![false; (n as usize).pow(3)],
-        ..Symbols::default()
-    };
+    let mut values = Vec::with_capacity(1 + steps);
+    values.push(Value { sources: [0; 3], form: Form::Other });
+    let mut symbols = Symbols { n, values, multiplied: vec![false; (n as usize).pow(3)], ..Symbols::default() };
     expand(&mut symbols).ok()?;
     Some(symbols.finish())
 }

@@ -129,17 +129,18 @@ fn of_ports(counts: &Counts) -> Result<Floor, NoFloor> {
     }
 }
 
+fn steps_within(counts: &Counts, most: u64) -> Option<usize> {
+    usize::try_from(counts.expansion_steps()).ok().filter(|steps| *steps as u64 <= most)
+}
+
 fn flow(program: &Checked) -> Option<Flow> {
-    let counts = count_program(program).ok().filter(|counts| counts.expansion_steps() <= SHORT.into())?;
-    follow(side(&counts), |symbols| steps::expand(program, symbols))
+    let counts = count_program(program).ok()?;
+    follow(side(&counts), steps_within(&counts, SHORT)?, |symbols| steps::expand(program, symbols))
 }
 
 /// Runs the program itself on symbols, unless it has more than so many steps.
 fn directly(subject: &impl Stream, counts: &Counts, most_steps: u64) -> Option<Class> {
-    if counts.expansion_steps() > most_steps.into() {
-        return None;
-    }
-    let flow = follow(side(counts), |symbols| subject.expand(symbols))?;
+    let flow = follow(side(counts), steps_within(counts, most_steps)?, |symbols| subject.expand(symbols))?;
     Some(match side(counts) {
         Some(n) if flow.is_classical => Class::Classical { n },
         _ => Class::Compulsory { inputs: flow.used_inputs, outputs: flow.new_outputs },

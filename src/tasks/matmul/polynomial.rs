@@ -13,8 +13,9 @@ use std::rc::Rc;
 /// Terms that all cells together may hold.
 const LIVE_TERMS: usize = 1 << 24;
 
-/// Inputs are numbered from 1, and 0 stands for no factor. The first factor is the lesser.
-type Monomial = (u64, u64);
+/// Inputs are numbered from 1, and 0 stands for no factor. The first factor is the lesser. A program that is
+/// judged takes at most `limits::RUN_WORDS` of them.
+type Monomial = (u32, u32);
 /// Ascending, without zero coefficients. There is never a constant term.
 type Terms = Vec<(Monomial, IBig)>;
 
@@ -48,7 +49,7 @@ impl Observer for Symbols {
             }
             Op::Recv | Op::Input => {
                 self.taken += 1;
-                Rc::new(vec![((0, self.taken), IBig::ONE)])
+                Rc::new(vec![((0, self.taken as u32), IBig::ONE)])
             }
             Op::Set => Rc::default(),
             Op::Copy => source(0),
@@ -91,8 +92,13 @@ impl Symbols {
         let kept = a.partition_point(|(monomial, _)| b.first().is_none_or(|(least, _)| monomial < least));
         self.spend(weight(b) + weight(&a[if Rc::strong_count(&a) == 1 { kept } else { 0 }..]))?;
         let terms = Rc::make_mut(&mut a);
+        let added = b.iter().map(|(monomial, factor)| (*monomial, if subtract { -factor } else { factor.clone() }));
+        if kept == terms.len() {
+            terms.extend(added);
+            return Ok(a);
+        }
         let mut rest = terms.split_off(kept);
-        rest.extend(b.iter().map(|(monomial, factor)| (*monomial, if subtract { -factor } else { factor.clone() })));
+        rest.extend(added);
         terms.extend(collected(rest));
         Ok(a)
     }
@@ -103,15 +109,22 @@ impl Symbols {
             return Err(wrong(format!("this product has degree {degree}, and the most allowed is 2")));
         }
         self.spend(weight(a).saturating_mul(weight(b)))?;
-        let pairs = a.iter().flat_map(|((_, x), p)| b.iter().map(move |((_, y), q)| ((*x.min(y), *x.max(y)), p * q)));
-        Ok(Rc::new(collected(pairs.collect())))
+        let mut pairs = Vec::with_capacity(a.len() * b.len());
+        for ((_, x), p) in a {
+            pairs.extend(b.iter().map(|((_, y), q)| ((*x.min(y), *x.max(y)), p * q)));
+        }
+        Ok(Rc::new(collected(pairs)))
     }
 
     fn check_output(&mut self, found: &Terms) -> Result<()> {
         let n = self.n;
         let position = self.given;
         self.given += 1;
-        let term = |k: u64| ((1 + position / n * n + k, 1 + n * n + k * n + position % n), IBig::NEG_ONE);
+        let term = |k: u64| {
+            let of_a = 1 + position / n * n + k;
+            let of_b = 1 + n * n + k * n + position % n;
+            ((of_a as u32, of_b as u32), IBig::NEG_ONE)
+        };
         let difference = collected(found.iter().cloned().chain((0..n).map(term)).collect());
         let Some((monomial, excess)) = difference.first() else { return Ok(()) };
         let has = found.iter().find(|(other, _)| other == monomial).map_or(IBig::ZERO, |(_, factor)| factor.clone());
@@ -129,7 +142,12 @@ impl Symbols {
     fn name(&self, (first, second): Monomial) -> String {
         let n = self.n;
         let name = |at: u64| format!("{}[{}, {}]", if at < n * n { "A" } else { "B" }, at / n % n, at % n);
-        [first, second].iter().filter(|input| **input > 0).map(|input| name(input - 1)).collect::<Vec<_>>().join(" * ")
+        [first, second]
+            .iter()
+            .filter(|input| **input > 0)
+            .map(|input| name(u64::from(*input) - 1))
+            .collect::<Vec<_>>()
+            .join(" * ")
     }
 }
 
