@@ -54,7 +54,7 @@ fn random_boxes_cost_what_their_cells_do() {
         .flat_map(|model| [Access::Read, Access::Write].map(|access| model.prices(access)))
         .flatten()
         .collect();
-    (0..400).into_par_iter().for_each(|seed| {
+    crate::properties::seeds(400).into_par_iter().for_each(|seed| {
         let mut rng = Pcg64::seed_from_u64(seed);
         let factor = |rng: &mut Pcg64| {
             let largest = *[1, 3, 20, 3_000].choose(rng).unwrap();
@@ -81,11 +81,12 @@ fn random_boxes_cost_what_their_cells_do() {
 
 #[test]
 fn the_benchmark_boxes_have_their_known_sums() {
-    let cases: [(&[(i64, i64)], u64); 4] = [
+    let cases: [(&[(i64, i64)], u64); 5] = [
         (&[(8192, 8192), (1, 8192)], 366545592247),
         (&[(524800, 128), (64, 128), (8200, 48), (1, 48)], 205989143130),
         (&[(530003, 128), (67, 120), (8209, 48), (1, 48)], 194061960666),
         (&[(8209, 4096), (8209, 5), (1, 4096), (1, 5)], 1622714985935),
+        (&[(1000003, 3000), (530009, 3000), (108209, 3000)], 1307058357892033),
     ];
     for (sweeps, energy) in cases {
         let factors: Vec<_> = sweeps.iter().map(|&(stride, count)| Factor::plain(stride, count)).collect();

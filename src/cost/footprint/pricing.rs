@@ -1,10 +1,12 @@
 //! The sum of a price over one box of addresses.
 //!
 //! A price is constant on bands, so the sum is `Σ price × (points up to the band's end − points before it)`. Points up
-//! to a threshold are counted by digits where strides nest, by a floor sum for two general strides, and by a table for
-//! a window of small ones. The outer factors may instead be taken row by row. Whichever is estimated cheapest is used.
+//! to a threshold are counted by digits where strides nest, by a floor sum for two general strides, by a table for
+//! a window of small ones, and by periodic polynomials for more that interleave. The outer factors may instead be taken
+//! row by row. Whichever is estimated cheapest is used.
 
 mod bands;
+mod periodic;
 mod plan;
 mod slices;
 
@@ -15,6 +17,7 @@ use super::solid::Solid;
 use super::term::{Factor, Factors, Term, binomial};
 use crate::machine::Price;
 use dashu_int::IBig;
+use periodic::Periodic;
 use plan::{Plan, fits_u128, is_interval, uses_floor_sum};
 use rung_lang::Result;
 use rung_lang::domain::Budget;
@@ -138,6 +141,8 @@ struct Summation<'a, C> {
     blocks: SmallVec<[Block<C>; 5]>,
     /// The weight up to each offset in the tabled factors.
     table: Vec<C>,
+    /// Stands in for that table.
+    periodic: Option<Periodic>,
     floor_sum: bool,
 }
 
@@ -149,20 +154,11 @@ impl<'a, C: Count> Summation<'a, C> {
             let total = inner.total * C::binomial(factor.count as u64, factor.degree + 1);
             blocks.push(Block { span: inner.span + factor.span() as u64, total });
         }
-        let mut table = vec![C::from(1u64); if plan.tabled == 0 { 0 } else { blocks[plan.tabled].span as usize + 1 }];
-        // Multiplying by a factor is dividing by 1 − x^stride, then multiplying by 1 − x^(stride·count).
-        for factor in &factors[..plan.tabled] {
-            let stride = factor.stride as usize;
-            let length = stride * factor.count as usize;
-            for at in stride..table.len() {
-                let earlier = table[at - stride].clone();
-                table[at] += earlier;
-            }
-            for at in (length..table.len()).rev() {
-                table[at] = table[at].clone() - table[at - length].clone();
-            }
-        }
-        Summation { price, factors, plan, blocks, table, floor_sum: uses_floor_sum(factors) }
+        let tabled = &factors[..plan.tabled];
+        let periodic = plan.is_periodic.then(|| Periodic::new(tabled));
+        let has_table = !plan.is_periodic && !tabled.is_empty();
+        let table = if has_table { table_of(tabled, blocks[plan.tabled].span as usize) } else { Vec::new() };
+        Summation { price, factors, plan, blocks, table, periodic, floor_sum: uses_floor_sum(factors) }
     }
 
     /// The sum over the first `level` factors, from address `base`.
@@ -224,7 +220,10 @@ impl<'a, C: Count> Summation<'a, C> {
             return self.blocks[level].total.clone();
         }
         if level == self.plan.tabled {
-            return self.table[threshold as usize].clone();
+            return match &self.periodic {
+                Some(periodic) => periodic.up_to(threshold).into(),
+                None => self.table[threshold as usize].clone(),
+            };
         }
         let Factor { stride, count, degree } = self.factors[level - 1];
         let inner = &self.blocks[level - 1];
@@ -246,6 +245,24 @@ impl<'a, C: Count> Summation<'a, C> {
         partial += C::binomial(whole, degree + 1) * inner.total.clone();
         partial
     }
+}
+
+/// The points of plain factors up to each offset in their span.
+fn table_of<C: Count>(factors: &[Factor], span: usize) -> Vec<C> {
+    let mut table = vec![C::from(1u64); span + 1];
+    // Multiplying by a factor is dividing by 1 − x^stride, then multiplying by 1 − x^(stride·count).
+    for factor in factors {
+        let stride = factor.stride as usize;
+        let length = stride * factor.count as usize;
+        for at in stride..table.len() {
+            let earlier = table[at - stride].clone();
+            table[at] += earlier;
+        }
+        for at in (length..table.len()).rev() {
+            table[at] = table[at].clone() - table[at - length].clone();
+        }
+    }
+    table
 }
 
 /// The points up to a threshold where plain factors nest: its digits in their strides, read in their counts.

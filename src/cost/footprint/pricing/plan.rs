@@ -1,5 +1,6 @@
 //! Which way of summing over a box is estimated to be cheapest.
 
+use super::periodic::{Effort, Periodic};
 use crate::cost::footprint::boxes::Boxes;
 use crate::cost::footprint::piece::convolve;
 use crate::cost::footprint::term::{Factor, Term};
@@ -28,6 +29,8 @@ pub struct Plan {
     pub banded: usize,
     /// This many inner factors are counted from a table.
     pub tabled: usize,
+    /// Whether that table is of their periodic polynomials, and not of every offset.
+    pub is_periodic: bool,
 }
 
 impl Plan {
@@ -47,7 +50,7 @@ impl Plan {
     }
 
     fn cheapest(price: Price, term: &Term) -> Plan {
-        let without_table = Plan::with_table(price, term, 0);
+        let without_table = Plan::with_table(price, term, 0, None);
         if without_table.steps < WORTH_A_TABLE {
             return without_table;
         }
@@ -56,18 +59,24 @@ impl Plan {
             span += factor.span();
             factor.degree == 0 && span < LARGEST_TABLE
         });
-        let tabled = (2..=fits.count()).map(|tabled| Plan::with_table(price, term, tabled));
-        [without_table].into_iter().chain(tabled).min_by_key(|plan| plan.steps).expect("there is one")
+        let tabled = (2..=fits.count()).map(|tabled| Plan::with_table(price, term, tabled, None));
+        // Two factors have their floor sum.
+        let periodic = (3..=term.factors.len()).filter_map(|tabled| {
+            let effort = Periodic::effort(&term.factors[..tabled])?;
+            Some(Plan::with_table(price, term, tabled, Some(effort)))
+        });
+        [without_table].into_iter().chain(tabled).chain(periodic).min_by_key(|plan| plan.steps).expect("there is one")
     }
 
-    fn with_table(price: Price, term: &Term, tabled: usize) -> Plan {
+    fn with_table(price: Price, term: &Term, tabled: usize, periodic: Option<Effort>) -> Plan {
+        let is_periodic = periodic.is_some();
         let factors = &term.factors[..];
         let whole_span = (term.last() - term.base + 1) as u128;
         let all_bands = u128::from(price.bands(term.base as u64, term.last() as u64));
         let rows = |banded: usize| {
             factors[banded..].iter().fold(1u64, |rows, factor| rows.saturating_mul(factor.count as u64))
         };
-        let mut best = Plan { steps: if tabled == 0 { rows(0) } else { u64::MAX }, banded: 0, tabled };
+        let mut best = Plan { steps: if tabled == 0 { rows(0) } else { u64::MAX }, banded: 0, tabled, is_periodic };
         let mut span = 0;
         let mut per_threshold = 1u64;
         let mut setup = 0;
@@ -75,19 +84,19 @@ impl Plan {
             let straddling = (span / factor.stride + 1).min(factor.count) as u64;
             span += factor.span();
             per_threshold = match level {
-                _ if level < tabled => 1,
+                _ if level < tabled => periodic.as_ref().map_or(1, |effort| effort.per_count),
                 1 if uses_floor_sum(factors) => FLOOR_SUM,
                 _ => per_threshold.saturating_mul(straddling).saturating_add(1),
             };
             if level + 1 == tabled {
-                setup = span as u64 * tabled as u64;
+                setup = periodic.as_ref().map_or(span as u64 * tabled as u64, |effort| effort.setup);
             }
             let bands = 1 + (all_bands * span as u128 / whole_span) as u64;
             let per_row =
                 if level == 0 && is_interval(*factor) { INTERVAL } else { bands.saturating_mul(per_threshold) };
             let steps = rows(level + 1).saturating_mul(per_row).saturating_add(setup);
             if level + 1 >= tabled && steps <= best.steps {
-                best = Plan { steps, banded: level + 1, tabled };
+                best = Plan { steps, banded: level + 1, tabled, is_periodic };
             }
         }
         best
