@@ -5,7 +5,7 @@ use rung_lang::limits::deeper;
 use rung_lang::program::Tile;
 use rung_lang::{Op, Progress, Result};
 use rustc_hash::FxHashSet;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// None is empty.
 pub enum Task {
@@ -23,28 +23,31 @@ pub fn run(task: &Task, steps: &mut [TimedStep], start: u64, progress: &Progress
     let mut ready: BTreeSet<(usize, usize)> =
         (0..steps.len()).filter(|step| order.waits_for[*step] == 0).map(|step| (step, 0)).collect();
     let mut endings = BTreeMap::<u64, Vec<(usize, usize)>>::new();
-    let mut promised = BTreeMap::<u64, FxHashSet<Held>>::new();
+    // For each cycle from this one on.
+    let mut promised = VecDeque::<FxHashSet<Held>>::new();
     let mut now = start;
     loop {
         ready.retain(|&(step, position)| {
             let (holds, cycles) = holdings(&steps[step], position);
-            let is_taken =
-                |(held, delay): &(Held, u64)| promised.get(&(now + delay)).is_some_and(|taken| taken.contains(held));
-            if holds.iter().any(is_taken) {
+            if promised.len() < cycles {
+                promised.resize_with(cycles, FxHashSet::default);
+            }
+            if holds.iter().any(|(held, delay)| promised[*delay].contains(held)) {
                 return true;
             }
             for (held, delay) in holds {
-                promised.entry(now + delay).or_default().insert(held);
+                promised[delay].insert(held);
             }
             steps[step].cells[position].cycle = now;
-            endings.entry(now + cycles).or_default().push((step, position));
+            endings.entry(now + cycles as u64).or_default().push((step, position));
             false
         });
         if endings.is_empty() {
             return Ok(now);
         }
         progress.advance(0)?;
-        promised.remove(&now);
+        promised[0].clear();
+        promised.rotate_left(1);
         now += 1;
         for (step, position) in endings.remove(&now).unwrap_or_default() {
             if position + 1 < steps[step].cells.len() {
@@ -104,24 +107,32 @@ impl Order {
     }
 }
 
+/// A link from one tile to the next, or with both the same, that tile's slot. Each coordinate is a byte.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Held {
-    Slot(Tile<i32>),
-    /// From one tile to the next. A port lies in row −1.
-    Link(Tile<i32>, Tile<i32>),
+struct Held(u32);
+
+impl Held {
+    /// A port lies in row −1.
+    fn link(from: Tile<i32>, to: Tile<i32>) -> Held {
+        Held(u32::from_le_bytes([from[0] as u8, from[1] as u8, to[0] as u8, to[1] as u8]))
+    }
+
+    fn slot(tile: Tile<i32>) -> Held {
+        Held::link(tile, tile)
+    }
 }
 
 /// What an access holds in each cycle from its start, and how long it lasts.
-fn holdings(step: &TimedStep, position: usize) -> (Vec<(Held, u64)>, u64) {
+fn holdings(step: &TimedStep, position: usize) -> (Vec<(Held, usize)>, usize) {
     let TimedCell { tile: owner, .. } = step.cells[position];
     let port = [owner[0], -1];
     let mut holds = Vec::new();
-    let mut cross = |path: &[Tile<i32>], first_cycle: u64| {
-        holds.extend(path.windows(2).zip(first_cycle..).map(|(link, cycle)| (Held::Link(link[0], link[1]), cycle)));
+    let mut cross = |path: &[Tile<i32>], first_cycle: usize| {
+        holds.extend(path.windows(2).zip(first_cycle..).map(|(link, cycle)| (Held::link(link[0], link[1]), cycle)));
     };
     let mut out = path(step.issuer, owner);
-    let links = out.len() as u64 - 1;
-    let row = owner[1] as u64;
+    let links = out.len() - 1;
+    let row = owner[1] as usize;
     let (slot, cycles) = match step.op {
         Op::Recv => {
             cross(&path(port, owner), 0);
@@ -144,7 +155,7 @@ fn holdings(step: &TimedStep, position: usize) -> (Vec<(Held, u64)>, u64) {
             (links + 1, links + 2)
         }
     };
-    holds.push((Held::Slot(owner), slot));
+    holds.push((Held::slot(owner), slot));
     (holds, cycles)
 }
 

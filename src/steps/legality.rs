@@ -1,9 +1,10 @@
 //! Checks anyone's cycle schedule against the rules of the grid, and counts what it is charged for.
 
+use super::holds::{Hold, Holds, Resource};
 use super::timed::{TimedCell, TimedStep};
 use super::{AddressMap, Observer, Tally};
 use crate::machine::access::{Access, PORTS};
-use crate::machine::mesh::{Heading, Leg, Route};
+use crate::machine::mesh::{Leg, Route};
 use crate::support::limits;
 use rung_lang::mesh::{TILES, numbered_tile, tile_number};
 use rung_lang::program::Tile;
@@ -33,31 +34,12 @@ pub struct Legality<'a> {
     /// Of each instruction so far.
     spans: Vec<Span>,
     accesses: u64,
-    holds: Vec<Hold>,
+    holds: Holds,
     cells: FxHashMap<u64, History>,
     /// For the input and the output.
     ports: [Vec<Port>; 2],
     words: [u64; 2],
     tops: AddressMap<u32>,
-}
-
-/// A run of something that one instruction has to itself.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Hold {
-    resource: Resource,
-    /// Positions for links, and cycles for the others. Both ends are included.
-    low: i64,
-    high: i64,
-    instruction: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Resource {
-    /// By tile number.
-    Processor(u16),
-    Slot(u16),
-    /// Those of one line, in the cycles of one phase.
-    Links(Heading, i16, i64),
 }
 
 /// An access, by the cycle in which it ends.
@@ -94,7 +76,7 @@ impl<'a> Legality<'a> {
             mesh: MeshTally { follows_tapes: true, ..MeshTally::default() },
             spans: Vec::new(),
             accesses: 0,
-            holds: Vec::new(),
+            holds: Holds::default(),
             cells: FxHashMap::default(),
             ports: [(); 2].map(|()| vec![Port::default(); PORTS]),
             words: [0; 2],
@@ -116,7 +98,7 @@ impl<'a> Legality<'a> {
             }
             end = self.access(access, step.issuer, cell).map_err(|error| error.at(step.span))?;
         }
-        self.hold(Resource::Processor(number(step.issuer)), step.cells[0].cycle as i64, end as i64 - 1);
+        self.holds.add_processor(number(step.issuer), [step.cells[0].cycle as i64, end as i64 - 1], self.instruction());
         self.mesh.cycles = self.mesh.cycles.max(end);
         self.tally.step(&step.untimed(|cell| cell.address.into()))
     }
@@ -134,11 +116,9 @@ impl<'a> Legality<'a> {
         }
         self.follow_earlier(access, cell, ending)?;
         let start = cell.cycle as i64;
-        let slot_cycle = start + i64::from(route.slot_cycle);
-        self.hold(Resource::Slot(number(cell.tile)), slot_cycle, slot_cycle);
+        self.holds.add_slot(number(cell.tile), start + i64::from(route.slot_cycle), ending.instruction);
         for leg in route.legs {
-            let Leg { heading, line, low, high, phase } = leg.moved(issuer);
-            self.hold(Resource::Links(heading, line as i16, start + i64::from(phase)), low.into(), high.into());
+            self.holds.add_links(leg.moved(issuer), start, ending.instruction);
         }
         let top = self.tops.at(number(cell.tile).into());
         *top = cell.address.max(*top);
@@ -147,10 +127,6 @@ impl<'a> Legality<'a> {
 
     fn instruction(&self) -> u32 {
         self.spans.len() as u32 - 1
-    }
-
-    fn hold(&mut self, resource: Resource, low: i64, high: i64) {
-        self.holds.push(Hold { resource, low, high, instruction: self.instruction() });
     }
 
     fn line(&self, instruction: u32) -> usize {
@@ -199,20 +175,15 @@ impl<'a> Legality<'a> {
     }
 
     pub fn finish(mut self) -> Result<Tally> {
-        self.holds.sort_unstable();
-        let clashes =
-            self.holds.windows(2).filter(|pair| pair[0].resource == pair[1].resource && pair[1].low <= pair[0].high);
-        if let Some(pair) = clashes.min_by_key(|pair| pair[0].instruction.max(pair[1].instruction)) {
-            return Err(self.clash(pair[0], pair[1]));
+        if let Some([first, second]) = self.holds.first_clash() {
+            return Err(self.clash(first, second));
         }
         for (tape, name) in ["input", "output"].into_iter().enumerate() {
             self.check_striping(tape, name)?;
         }
         let mut issued = vec![false; TILES];
-        for hold in &self.holds {
-            if let Resource::Processor(number) = hold.resource {
-                issued[usize::from(number)] = true;
-            }
+        for number in self.holds.issuers() {
+            issued[usize::from(number)] = true;
         }
         self.mesh.processors = issued.iter().filter(|issued| **issued).count();
         self.mesh.cells = self.cells.len() as u64;

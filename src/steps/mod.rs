@@ -2,6 +2,7 @@
 
 mod addresses;
 mod expander;
+mod holds;
 mod inspection;
 mod legality;
 mod step;
