@@ -106,27 +106,25 @@ fn version<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<(), D::E
 
 /// A manifest is untrusted, and must not make the judge quote just any file in an error.
 fn schedule<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<PathBuf, D::Error> {
-    let name = String::deserialize(reader)?;
-    if super::is_program(&name) {
-        Ok(name.into())
-    } else {
-        Err(Error::custom(format!("`{name}` is not a .rung, .ir or .json file")))
-    }
+    yaml::converted(reader, |value| match expression(&value)? {
+        name if super::is_program(&name) => Ok(name.into()),
+        name => Err(Error::custom(format!("`{name}` is not a .rung, .ir or .json file"))),
+    })
 }
 
 /// One value, or a list's values between commas.
 fn scalars<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Option<String>, D::Error> {
-    match Value::deserialize(reader)? {
+    yaml::converted(reader, |value| match value {
         Value::Null => Ok(None),
         Value::Sequence(items) => Ok(Some(expressions(&items)?.join(","))),
         value => expression(&value).map(Some),
-    }
+    })
 }
 
 fn authors<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Vec<String>, D::Error> {
-    match Value::deserialize(reader)? {
+    yaml::converted(reader, |value| match value {
         Value::Null => Ok(Vec::new()),
         Value::Sequence(items) => expressions(&items),
         value => expressions(&[value]),
-    }
+    })
 }

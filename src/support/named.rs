@@ -1,8 +1,9 @@
 //! Serialises a value as its name, and reads it back as people may type it: `#[serde(with = "named")]`.
 
 use rung_lang::Word;
-use serde::de::Error;
+use serde::de::{Error, Visitor};
 use serde::{Deserialize, Deserializer, Serializer};
+use std::marker::PhantomData;
 
 /// One of a few values, each with a name.
 pub trait Named: Copy + 'static {
@@ -44,7 +45,22 @@ pub fn serialize<S: Serializer>(value: &impl Named, out: S) -> Result<S::Ok, S::
 }
 
 pub fn deserialize<'de, D: Deserializer<'de>, T: Named>(reader: D) -> Result<T, D::Error> {
-    T::parse(&String::deserialize(reader)?).map_err(Error::custom)
+    reader.deserialize_str(NameOf(PhantomData))
+}
+
+/// An error that a visitor raises is given the place of the name, and a later one only that of what holds the name.
+struct NameOf<T>(PhantomData<T>);
+
+impl<T: Named> Visitor<'_> for NameOf<T> {
+    type Value = T;
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("a string")
+    }
+
+    fn visit_str<E: Error>(self, name: &str) -> Result<T, E> {
+        T::parse(name).map_err(E::custom)
+    }
 }
 
 /// The same for a value that may be null.
@@ -56,7 +72,10 @@ pub mod optional {
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>, T: Named>(reader: D) -> Result<Option<T>, D::Error> {
-        let name = Option::<String>::deserialize(reader)?;
-        name.map(|name| T::parse(&name)).transpose().map_err(Error::custom)
+        #[derive(Deserialize)]
+        #[serde(transparent, bound = "")]
+        struct Given<T: Named>(#[serde(deserialize_with = "super::deserialize")] T);
+
+        Ok(Option::<Given<T>>::deserialize(reader)?.map(|Given(value)| value))
     }
 }

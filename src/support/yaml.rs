@@ -4,6 +4,7 @@ use crate::support::limits;
 use rung_lang::source::{FileId, Sources, Span};
 use rung_lang::{Cause, Diagnostic, Result};
 use serde::Deserialize;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess};
 use serde::de::{VariantAccess, Visitor};
 use std::cell::Cell;
@@ -34,29 +35,87 @@ pub fn parse<T: DeserializeOwned>(kind: &str, name: &str, text: String) -> Resul
 
 /// Refuses any version but the one that is known.
 pub fn version<'de, D: Deserializer<'de>>(reader: D, known: &str) -> std::result::Result<(), D::Error> {
-    match expression::<D::Error>(&Value::deserialize(reader)?)? {
+    converted(reader, |value| match expression(&value)? {
         own if own == known => Ok(()),
         other => Err(Error::custom(format!("its version is {other}, and this rung reads version {known}"))),
-    }
+    })
 }
 
 pub fn parameters<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Vec<(String, String)>, D::Error> {
-    let pairs = Option::<Mapping>::deserialize(reader)?.unwrap_or_default();
-    pairs.iter().map(|(name, value)| Ok((expression(name)?, expression(value)?))).collect()
+    converted(reader, |value| {
+        let pairs = Option::<Mapping>::deserialize(value)?.unwrap_or_default();
+        pairs.iter().map(|(name, value)| Ok((expression(name)?, expression(value)?))).collect()
+    })
+}
+
+/// Reads any value and converts it. An error of the conversion is given the value's key and place.
+pub fn converted<'de, D: Deserializer<'de>, T>(
+    reader: D,
+    convert: impl FnOnce(Value) -> yaml_serde::Result<T>,
+) -> std::result::Result<T, D::Error> {
+    reader.deserialize_any(Conversion(convert))
+}
+
+struct Conversion<F>(F);
+
+impl<T, F: FnOnce(Value) -> yaml_serde::Result<T>> Conversion<F> {
+    fn of<E: Error>(self, value: impl Into<Value>) -> std::result::Result<T, E> {
+        self.0(value.into()).map_err(E::custom)
+    }
+}
+
+impl<'de, T, F: FnOnce(Value) -> yaml_serde::Result<T>> Visitor<'de> for Conversion<F> {
+    type Value = T;
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("a number, a text, a list or a mapping")
+    }
+
+    fn visit_bool<E: Error>(self, value: bool) -> std::result::Result<T, E> {
+        self.of(value)
+    }
+
+    fn visit_i64<E: Error>(self, value: i64) -> std::result::Result<T, E> {
+        self.of(value)
+    }
+
+    fn visit_u64<E: Error>(self, value: u64) -> std::result::Result<T, E> {
+        self.of(value)
+    }
+
+    fn visit_f64<E: Error>(self, value: f64) -> std::result::Result<T, E> {
+        self.of(value)
+    }
+
+    fn visit_str<E: Error>(self, value: &str) -> std::result::Result<T, E> {
+        self.of(value)
+    }
+
+    fn visit_unit<E: Error>(self) -> std::result::Result<T, E> {
+        self.of(Value::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> std::result::Result<T, A::Error> {
+        self.of(Value::deserialize(SeqAccessDeserializer::new(items))?)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, pairs: A) -> std::result::Result<T, A::Error> {
+        self.of(Value::deserialize(MapAccessDeserializer::new(pairs))?)
+    }
 }
 
 /// A value as `-p` would take it.
-pub fn expression<E: Error>(value: &Value) -> std::result::Result<String, E> {
+pub fn expression(value: &Value) -> yaml_serde::Result<String> {
     match value {
         Value::String(text) => Ok(text.clone()),
         Value::Number(number) => Ok(number.to_string()),
         Value::Bool(truth) => Ok(u8::from(*truth).to_string()),
         Value::Sequence(items) => Ok(format!("[{}]", expressions(items)?.join(", "))),
-        _ => Err(E::custom("expected a number, a text or a list")),
+        _ => Err(Error::custom("expected a number, a text or a list")),
     }
 }
 
-pub fn expressions<E: Error>(values: &[Value]) -> std::result::Result<Vec<String>, E> {
+pub fn expressions(values: &[Value]) -> yaml_serde::Result<Vec<String>> {
     values.iter().map(expression).collect()
 }
 

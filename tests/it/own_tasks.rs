@@ -106,6 +106,14 @@ fn a_faulty_task_file_names_its_fault() {
 }
 
 #[test]
+fn a_wrong_value_is_shown_on_its_own_line() {
+    for line in ["machine: dolly", "version: 2", "parameters: {n: {a: 1}}", "inputs: {words: two}"] {
+        let error = Folder::new(&format!("name: total\nreference: total.rung\n{line}\n")).task().unwrap_err();
+        assert!(error.to_string().contains(&format!("3 | {line}")), "{error}");
+    }
+}
+
+#[test]
 fn a_board_keeps_tasks_apart_and_verifies_against_their_files() {
     let folder = Folder::new(TASK);
     let [log, report] = ["log.jsonl", "report"].map(|name| folder.path(name).display().to_string());

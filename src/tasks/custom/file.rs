@@ -9,7 +9,7 @@ use crate::support::imports::Imports;
 use crate::support::{files, hash, limits, named, yaml};
 use rung_lang::{Cause, Importer, Result, Schedule, Settings, Word};
 use serde::Deserialize;
-use serde::de::{Deserializer, Error};
+use serde::de::Deserializer;
 use std::path::{Path, PathBuf};
 use yaml_serde::Value;
 
@@ -149,9 +149,8 @@ fn version<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<(), D::E
 
 /// One stretch, or a list of them.
 fn stretches<'de, D: Deserializer<'de>>(reader: D) -> std::result::Result<Vec<Stretch>, D::Error> {
-    let values = match Value::deserialize(reader)? {
-        Value::Sequence(values) => values,
-        value => vec![value],
-    };
-    values.into_iter().map(|value| yaml_serde::from_value(value).map_err(Error::custom)).collect()
+    yaml::converted(reader, |value| match value {
+        Value::Sequence(values) => values.into_iter().map(yaml_serde::from_value).collect(),
+        value => Ok(vec![yaml_serde::from_value(value)?]),
+    })
 }
