@@ -10,7 +10,7 @@ use rung_lang::program::{Node, each_node};
 use rung_lang::{Checked, Program};
 
 /// Seconds for one step: interpreted alone, interpreted in all lanes, and compiled.
-const STEP_ALONE: f64 = 1.3e-9;
+const STEP_ALONE: f64 = 1.9e-9;
 const STEP_IN_LANES: f64 = 2.0e-9;
 const STEP_COMPILED: f64 = 0.15e-9;
 /// Recursion that branches is not inlined, and leaves the compiler short loops and many calls.
