@@ -7,8 +7,9 @@ use rung::internal::words::Coding;
 use rung::judge::{self, board::Board};
 use rung::score::{By, breakdown};
 use rung::tasks::{Protocol, Task, mnist::Data};
-use rung::{Entry, Model, Result, Settings, Terms, Word, check, sweep, tune};
+use rung::{Entry, Model, Result, Settings, Subject, Terms, Word, check, sweep, tune};
 use std::hint::black_box;
+use std::io::Write;
 use std::path::Path;
 
 /// A file and its options, as they are typed after a command.
@@ -51,6 +52,17 @@ impl<'a> Case<'a> {
         Entry::open(self.file(), self.terms()?)
     }
 
+    /// Writes the trace of an entry, which for a tiled one is a tile trace.
+    pub fn expand(entry: &Entry, out: &mut dyn Write) -> Result<()> {
+        let progress = &Progress::default();
+        if let Subject::Program(program) = &entry.subject
+            && let Some(mesh) = &program.mesh
+        {
+            return trace::write_tile_trace(program, mesh, out, progress);
+        }
+        trace::write_trace(&entry.subject, entry.subject.word(), out, progress)
+    }
+
     /// Does what the command does, without presenting it.
     pub fn through_library(self, command: &str) -> Result<()> {
         let progress = &Progress::default();
@@ -80,7 +92,7 @@ impl<'a> Case<'a> {
             ("score", ..) => keep(rung::score(subject, model)?),
             ("check", ..) => keep(check::check(&entry, Default::default())?),
             ("expand", Some("loops"), _) => keep(rung::internal::loops::export(&*subject.program()?)?),
-            ("expand", ..) => trace::write_trace(subject, subject.word(), &mut std::io::sink(), progress),
+            ("expand", ..) => Case::expand(&entry, &mut std::io::sink()),
             ("formula", ..) => keep(entry.formula(self.option("--in").unwrap_or("n"))?.text()),
             ("dmd", ..) => keep(rung::dmd::dmd(subject)?.total()),
             ("lower", Some("ptx"), _) => keep(Device::plan(&*subject.program()?)?.ptx()),

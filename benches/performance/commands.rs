@@ -6,6 +6,8 @@ use crate::{inputs, table};
 use rung::internal::escape::markdown;
 
 const RUNG: &str = env!("CARGO_BIN_EXE_rung");
+/// A line with one of these is timed only as a process, since its files are part of its work.
+const WRITING_OPTIONS: [&str; 3] = ["-o", "--plot", "--report"];
 
 /// The time and the peak memory of a process, or why there are none.
 fn process(binary: &str, line: &str) -> Result<[String; 2], [String; 2]> {
@@ -22,7 +24,8 @@ fn timed(about: &str, lines: &str) -> String {
     let row = |line: &str| {
         let (command, case) = line.split_once(' ').unwrap();
         let process = process(RUNG, line);
-        let library = process.is_ok().then(|| milliseconds(median(|| Case(case).through_library(command).unwrap())));
+        let has_library = process.is_ok() && !line.split(' ').any(|word| WRITING_OPTIONS.contains(&word));
+        let library = has_library.then(|| milliseconds(median(|| Case(case).through_library(command).unwrap())));
         let [time, peak] = process.unwrap_or_else(|failure| failure);
         vec![format!("`{line}`"), library.unwrap_or_default(), time, peak]
     };
@@ -51,7 +54,7 @@ pub fn start_up() -> String {
 
 pub fn tiled() -> String {
     timed(
-        "Each has its exact time as well as its energy, except the one in which 50 workers repeat a million times inside\none `par`. They never fall into step, so it has only its energy.",
+        "Each has its exact time as well as its energy, except the one in which 50 workers repeat a million times inside\none `par`. They never fall into step, so it has only its energy. `tiles.ir` is a tile trace of 10^6 lines.",
         "score mnist/tiled/small.yaml
         score mnist/tiled/medium-12.yaml
         score mnist/tiled/medium-5.yaml
@@ -64,7 +67,12 @@ pub fn tiled() -> String {
         score crowd.rung -p rounds=1000000 -p repeats=1
         score crowd.rung -p workers=2 -p rounds=1000000 -p repeats=1000000
         score crowd.rung -p repeats=1000000
-        check crowd.rung -p rounds=10 -p repeats=10",
+        check crowd.rung -p rounds=10 -p repeats=10
+        expand crowd.rung -p repeats=4000
+        score tiles.ir
+        dmd tiles.ir
+        score mnist/tiled/original.yaml --plot mesh.svg
+        judge mnist/tiled/original.yaml",
     )
 }
 
@@ -99,6 +107,7 @@ pub fn large() -> String {
 | `buffers.rung` | 10^4 buffers, all live at once |
 | `recursion.rung` | Calls 10^4 deep |
 | `strides.rung` | Three interleaved strides with no common factor, over 5 × 10^9 addresses |
+| `cells.rung` | 10^8 cells, each written twice |
 | `ldl.rung` | Triangular loops |
 | `100000.jsonl` | A log of 10^5 different results |",
         "score statements.rung
@@ -136,6 +145,10 @@ pub fn large() -> String {
         dmd examples/naive.rung -p n=256
         run examples/panel.rung -p n=2048 -i 8388608.txt
         sweep examples/panel.rung --over n=1..10000
+        dmd cells.rung
+        score buffers.rung --plot memory.svg
+        optimise examples/naive.rung -p n=40 --steps 10000 -o optimised.ir
+        draw mnist_original -o draw.npz
         board 100000.jsonl",
     )
 }
@@ -219,6 +232,8 @@ product is run twice at its full size, so its time grows as n³.",
         judge sort/bitonic.yaml -p n=65536
         judge fft/radix2.yaml -p n=65536
         judge sparse/live-20.yaml
+        judge sparse/parity.rung -p k=19
+        judge symmetry/pairs-8.yaml
         judge episodic/centroid.yaml
         judge mnist/original.yaml
         judge mnist/original-60000.yaml
@@ -227,6 +242,7 @@ product is run twice at its full size, so its time grows as n³.",
         judge mnist/medium-5.yaml
         judge mnist/medium-8.yaml
         judge mnist/medium-12.yaml
+        judge mnist/medium-12.yaml --report report
         judge mnist/small.yaml
         judge published/loops/entries/small-qda.json.gz --task mnist_small
         judge published/loops/entries/medium-pca-qda.json.gz --task mnist_medium",
@@ -238,6 +254,7 @@ pub fn searching() -> String {
         "`sweep` and `tune` use every core.",
         "sweep examples/panel.rung --over n=1..1000
         sweep examples/panel.rung --over n=7193..8192
+        sweep examples/panel.rung -p n=8192 --over rows=1..100 --over cols=1..100 --plot sweep.svg
         sweep matmul/multilevel.rung --over n=16..65536*2
         tune examples/panel.rung -p n=8192 --budget 10000
         tune matmul/multilevel.rung -p n=8192 --budget 200

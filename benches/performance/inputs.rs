@@ -37,8 +37,12 @@ pub fn generate(arguments: &[&str]) {
             }
             Some(("trace", "ir")) => {
                 let product = Case("examples/naive.rung -p n=172").entry().unwrap();
-                let mut file = File::create(name).unwrap();
-                rung::internal::trace::write_trace(&product.subject, None, &mut file, &Default::default()).unwrap();
+                Case::expand(&product, &mut File::create(name).unwrap()).unwrap();
+                continue;
+            }
+            Some(("tiles", "ir")) => {
+                let crowd = Case("crowd.rung -p repeats=4000").entry().unwrap();
+                Case::expand(&crowd, &mut File::create(name).unwrap()).unwrap();
                 continue;
             }
             _ => continue,

@@ -135,3 +135,14 @@ fn check_tries_every_back_end_and_counts_the_runs_that_stop() {
     let backends = if cfg!(feature = "llvm") { json!(["interp", "cpu"]) } else { json!(["interp"]) };
     assert_eq!([&compared["backends"], &compared["stopped"]], [&backends, &json!(1)]);
 }
+
+#[test]
+fn a_plain_check_compiles_only_a_text_that_is_quick_to_compile() {
+    use rung::backend::Backend;
+    for (statements, backends) in [(100, Backend::on_host()), (100_001, &[Backend::Interp][..])] {
+        let text = format!("mem x[7]\ninput x\nunroll i in 0..{statements} {{ x[i % 7] += x[i % 5] }}\noutput x");
+        let entry = rung::Entry::from_text("long.rung", &text, Default::default()).unwrap();
+        let checks = rung::check::check(&entry, Default::default()).unwrap();
+        assert_eq!(checks.compared[0].agreement.backends, backends);
+    }
+}
