@@ -1,7 +1,7 @@
 //! Files made to take all time or memory. Each must get its refusal with 2 GB of address space.
 #![cfg(target_os = "linux")]
 
-use crate::common::repository;
+use crate::common::{repository, shell};
 use flate2::{Compression, write::GzEncoder};
 use rayon::prelude::*;
 use serde_json::Value;
@@ -268,6 +268,22 @@ fn a_run_takes_the_memory_that_it_touches_or_is_refused() {
     folder.refuses("run dense.rung", if cfg!(feature = "llvm") { "bytes of memory" } else { "too large to hold" });
     folder.write("talkative.rung", "mem x = 1; for i in 0..2 ** 29 { send x }");
     folder.refuses("run talkative.rung --backend interp", "more memory than the system grants");
+}
+
+/// The judge asks for 144 MB of zeros, to hold this program's inputs. The cap is some way above what it needs to start.
+#[test]
+fn a_refusal_of_zeroed_memory_is_an_error_too() {
+    const STEP_KB: u64 = 32_000;
+    let text = "task sparse_parity; word i8; param k = 1; mem x[132 * 133]; input x; output x[..132]";
+    let folder = Folder::new();
+    folder.write("wide.rung", text);
+    let capped = |command: &str, steps: u64| {
+        let line = format!("ulimit -v {} && RAYON_NUM_THREADS=1 rung {command} wide.rung", steps * STEP_KB);
+        shell(&line, folder.0.path()).output().unwrap()
+    };
+    let least = (1..100).find(|steps| capped("score", *steps).status.success()).unwrap();
+    let output = capped("judge", least + 2);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("more memory than the system grants"), "{output:?}");
 }
 
 #[test]
