@@ -54,7 +54,8 @@ pub fn start_up() -> String {
 
 pub fn tiled() -> String {
     timed(
-        "Each has its exact time as well as its energy, except the one in which 50 workers repeat a million times inside\none `par`. They never fall into step, so it has only its energy. `tiles.ir` is a tile trace of 10^6 lines.",
+        "Each has its exact time as well as its energy, except the one in which 50 workers repeat a million times inside\n\
+         one `par`. They never fall into step, so it has only its energy. `tiles.ir` is a tile trace of 10^6 lines.",
         "score mnist/tiled/small.yaml
         score mnist/tiled/medium-12.yaml
         score mnist/tiled/medium-5.yaml

@@ -1,6 +1,6 @@
 //! What the instructions of a cycle schedule have to themselves, and where two of them clash.
 //!
-//! There are several holds for each access, and tens of millions of accesses. So each kind is kept in a form of its own.
+//! There are several holds for each access, and millions of accesses. So each kind is kept in a form of its own.
 
 use crate::machine::mesh::{Heading, Leg};
 

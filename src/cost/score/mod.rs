@@ -110,7 +110,7 @@ pub fn count_program(program: &Program) -> Result<Counts> {
     footprints(program, Model::Dally, &mut Ignore, &mut scoring_budget())
 }
 
-/// Scores through a sink that keeps more than the totals. `times` is given the lines of a tiled program that has a time.
+/// Scores through a sink that keeps more than the totals. `times` is given a tiled program's time by line.
 fn score_into<S: Sink>(
     program: &Program,
     model: Model,
