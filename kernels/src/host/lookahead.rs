@@ -7,6 +7,7 @@ use crate::analysis::work;
 use crate::ir::*;
 use crate::layout::LINE;
 use crate::routine::Lookahead;
+use crate::transform::shrink::steady_part;
 
 /// Words that an iteration receives: enough to wait for, and few enough to stay in cache.
 const RECEIVED_WORDS: std::ops::RangeInclusive<i64> = 256..=1 << 15;
@@ -26,13 +27,14 @@ pub fn plan(unit: &Unit, stream: &Loop) -> Option<Lookahead> {
             received.get_or_insert(&cell.offset);
         }
     });
-    let inner = counters(&stream.body);
-    let words = unit.vars.stride(received?, stream.counter).filter(|words| RECEIVED_WORDS.contains(words))?;
-    let start = crate::transform::shrink::steady_part(&unit.vars, &[received?], &inner) + received?.constant;
+    let received = received?;
+    let words = unit.vars.stride(received, stream.counter).filter(|words| RECEIVED_WORDS.contains(words))?;
+    let start = steady_part(&unit.vars, &[received], &counters(&stream.body)) + received.constant;
 
     let heaviest = stream.body[1..].iter().max_by(|a, b| work::of_stmt(unit, a).total_cmp(&work::of_stmt(unit, b)))?;
     let during = heaviest.as_loop().filter(|repeat| repeat.style == Style::Rolled)?;
-    let lines = num_integer::div_ceil(words, LINE * during.trips.fixed()?);
+    let trips = during.trips.fixed().filter(|&trips| trips > 0)?;
+    let lines = num_integer::div_ceil(words, trips.saturating_mul(LINE));
     let first = start + words + Form::from(during.counter) * (lines * LINE);
     (lines <= LINES).then_some(Lookahead { during: during.counter, first, lines })
 }

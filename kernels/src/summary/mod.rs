@@ -33,8 +33,8 @@ use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use walk::{Found, Frame, Stop};
 
-/// Nodes that may be visited in one program.
-const VISITS: usize = 2_000_000;
+/// For one program. A node takes a step, and one more for each part of the formulas so far.
+const STEPS: usize = 30_000_000;
 /// Calls inside one another that are followed.
 const CALL_DEPTH: usize = 200;
 
@@ -45,7 +45,7 @@ pub struct Summaries<'a> {
     /// For each procedure, a bound on the instructions of one call.
     most_instructions: Vec<f64>,
     known: FxHashMap<Invocation, Option<Rc<Effect>>>,
-    visits: usize,
+    steps: usize,
     depth: usize,
 }
 
@@ -64,7 +64,7 @@ impl<'a> Summaries<'a> {
         for proc in &program.procs {
             bounds.push(proc.body.iter().map(|node| most_instructions(node, proc, &bounds)).sum());
         }
-        Summaries { program, least_side, most_instructions: bounds, known: FxHashMap::default(), visits: 0, depth: 0 }
+        Summaries { program, least_side, most_instructions: bounds, known: FxHashMap::default(), steps: 0, depth: 0 }
     }
 
     /// Plain nests that do what a node of a procedure does, if that is mostly products.
@@ -75,8 +75,7 @@ impl<'a> Summaries<'a> {
             return None;
         }
         // A frame takes time for each variable.
-        self.visits += proc.ranges.len();
-        self.spend().ok()?;
+        self.spend(proc.ranges.len()).ok()?;
         let twins = (0..proc.arguments.len() as u32).collect();
         let mut frame = Frame::new(self.program, proc, twins, |var| around.fixed(var));
         let effect = frame.node(node, self).ok()?;
@@ -103,9 +102,9 @@ impl<'a> Summaries<'a> {
         effect
     }
 
-    fn spend(&mut self) -> Found<()> {
-        self.visits += 1;
-        if self.visits > VISITS { Err(Stop::Irregular) } else { Ok(()) }
+    fn spend(&mut self, steps: usize) -> Found<()> {
+        self.steps += steps;
+        if self.steps > STEPS { Err(Stop::Irregular) } else { Ok(()) }
     }
 }
 

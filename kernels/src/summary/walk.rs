@@ -77,6 +77,7 @@ impl<'a> Frame<'a> {
         for node in nodes {
             let next = self.node(node, summaries)?;
             effect = regular(effect.then(next, &self.ranges))?;
+            summaries.spend(effect.pieces.iter().map(|piece| piece.value.size()).sum())?;
         }
         for node in nodes {
             if let Node::Declare(id) = node {
@@ -87,7 +88,7 @@ impl<'a> Frame<'a> {
     }
 
     pub fn node(&mut self, node: &Node, summaries: &mut Summaries) -> Found<Effect> {
-        summaries.spend()?;
+        summaries.spend(1)?;
         match node {
             Node::Instruction(instruction) => self.instruction(instruction),
             Node::Loop(repeat) => self.repeat(repeat, summaries),

@@ -67,6 +67,17 @@ fn shipped_products_lose_their_tiling_and_keep_their_bits() {
 }
 
 #[test]
+fn windows_that_overlap_are_not_packed_into_far_more_memory() {
+    let text = "mem taps[16, 4000]; mem x[204000]; mem y[16, 100000] = 0; input taps, x
+        for f in 0..16 { for k in 0..4000 { y[f] += taps[f, k] * x[k..k + 200000 by 2] } }
+        output y";
+    let nests = Host::plan(program(&schedule(text)), Thresholds::default()).unwrap().nests();
+    let is_sum = |line: &&str| line.contains("= add(sum.");
+    let sums: Vec<_> = nests.lines().filter(is_sum).collect();
+    assert!(!sums.is_empty() && sums.iter().all(|line| line.contains("x.")), "{nests}");
+}
+
+#[test]
 fn the_nests_of_a_recursion_share_their_code() {
     let subject = example("strassen", &[("n", 128), ("leaf", 32)]);
     let (host, _) = host_agrees(&subject, Thresholds { runs: 100.0, ..EAGER }, "strassen");

@@ -29,6 +29,8 @@ const TILE_ROWS: std::ops::RangeInclusive<i64> = 4..=12;
 const FEW_TILES: i64 = 64;
 /// The row operands of one block, which should stay in the last cache.
 const BLOCK_WORDS: i64 = 1 << 20;
+/// Instructions for each row operand that a cell reads: a product and a sum.
+const TERM_WORK: f64 = 2.0;
 /// Rows are packed word by word, which pays only if this many strips read them.
 const ROW_READERS: i64 = 16;
 /// Instructions for one cell, past which a strip leaves the cache,
@@ -116,7 +118,7 @@ impl Packer {
         rows.body.push(Stmt::Loop(lanes));
 
         let (tiles, spare_rows) = tile::whole_strips(unit, &rows, height);
-        let depth = work::of(unit, &columns.body) as i64 / 2;
+        let depth = (work::of(unit, &columns.body) / TERM_WORK) as i64;
         let mut blocks = tile::strips(unit, &tiles, self.tiles_in_block(all_rows / height, height * depth));
         let mut tiles = blocks.take_only_child();
         let mut tile = tiles.take_only_child();

@@ -5,6 +5,9 @@ use crate::ir::*;
 
 /// Operands that lie within this many words stay in the first cache unpacked.
 const NEAR_WORDS: i64 = 1 << 13;
+/// Windows that overlap, as a filter's do, are not packed into more words than this and than the
+/// arrays that they come from.
+const REPEATED_WORDS: i64 = 1 << 22;
 
 /// The rows or the columns of a product, cut into tiles.
 pub struct Side {
@@ -72,7 +75,12 @@ impl Packing<'_> {
         let innermost = [self.side.within.counter].into_iter().chain(self.around.iter().rev().copied());
         for counter in innermost.chain([self.side.tiles.counter]) {
             offset = offset + Form::from(counter) * words;
-            words *= unit.vars.range(counter).high + 1;
+            words = (unit.vars.range(counter).high + 1).saturating_mul(words);
+        }
+        let mut allowed = REPEATED_WORDS;
+        value.each_load(&mut |cell| allowed = allowed.max(unit.array(cell.array).words));
+        if words > allowed {
+            return;
         }
         let packed = Cell { array: unit.add_array("packed".into(), words), offset };
         self.arrays.push(packed.array);
