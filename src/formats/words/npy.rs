@@ -1,12 +1,12 @@
 //! NumPy's array files.
 
 use super::{Array, Coding, Number};
+use bytemuck::NoUninit;
 use npyz::{AutoSerialize, DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use rung_lang::Word;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
-const BUFFER_BYTES: usize = 1 << 18;
 
 pub fn read(bytes: &[u8], coding: Coding) -> Result<Array<'static>, String> {
     check_header(bytes)?;
@@ -98,19 +98,17 @@ fn convert<T: Deserialize>(
 }
 
 pub fn write(out: &mut dyn Write, cells: &[u32], shape: &[u64], coding: Coding) -> io::Result<()> {
-    fn array<T: AutoSerialize>(out: &mut dyn Write, shape: &[u64], items: impl Iterator<Item = T>) -> io::Result<()> {
-        // Items are written one by one, and a buffer of a known type takes them without a call.
-        let mut buffer = BufWriter::with_capacity(BUFFER_BYTES, out);
-        let mut writer = WriteOptions::new().default_dtype().shape(shape).writer(&mut buffer).begin_nd()?;
-        writer.extend(items)?;
-        writer.finish()?;
-        buffer.flush()
-    }
-    let cells = cells.iter().copied();
     match coding.word {
-        Word::I8 => array(out, shape, cells.map(|cell| cell as i8)),
-        Word::I32 => array(out, shape, cells.map(|cell| cell as i32)),
-        Word::F32 if coding.raw => array(out, shape, cells),
-        Word::F32 => array(out, shape, cells.map(f32::from_bits)),
+        Word::I8 => write_array(out, shape, &cells.iter().map(|&cell| cell as i8).collect::<Vec<_>>()),
+        Word::I32 => write_array::<i32>(out, shape, bytemuck::cast_slice(cells)),
+        Word::F32 if coding.raw => write_array(out, shape, cells),
+        Word::F32 => write_array::<f32>(out, shape, bytemuck::cast_slice(cells)),
     }
+}
+
+/// The library writes only the header, since it would take the items one by one. Its default types are this
+/// processor's own.
+fn write_array<T: AutoSerialize + NoUninit>(out: &mut dyn Write, shape: &[u64], items: &[T]) -> io::Result<()> {
+    drop(WriteOptions::<T>::new().default_dtype().shape(shape).writer(&mut *out).begin_nd()?);
+    out.write_all(bytemuck::cast_slice(items))
 }
