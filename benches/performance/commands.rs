@@ -229,7 +229,7 @@ On all cores and the default back end, with reading the data and every draw or i
 product is run twice at its full size, so its time grows as n³.",
         "judge published/traces/matmul/tiled_16x16.ir --task matmul
         judge examples/panel.rung -p n=1024
-        judge matmul/hierarchy.rung -p n=4096
+        judge matmul/multilevel.rung -p n=4096
         judge sort/bitonic.yaml -p n=65536
         judge fft/radix2.yaml -p n=65536
         judge sparse/live-20.yaml

@@ -24,7 +24,7 @@ pub struct Load {
 /// are numbered by `term(depth)`. A lone term does not name that variable.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stretch {
-    /// `Add` or `Sub`.
+    /// `Add` or `Sub`, or one of the sums of bits, `Or` and `Xor`.
     pub op: Op,
     pub count: i64,
     pub term: Value,
@@ -33,7 +33,7 @@ pub struct Stretch {
 impl Value {
     /// The operands must hold no stretch of more than one term, whose variable would change.
     pub fn apply(op: Op, mut operands: Vec<Value>) -> Value {
-        if !matches!(op, Op::Add | Op::Sub) {
+        if !matches!(op, Op::Add | Op::Sub | Op::Or | Op::Xor) {
             return Value::Apply(op, operands);
         }
         let term = operands.remove(1);

@@ -66,6 +66,15 @@ fn shipped_products_lose_their_tiling_and_keep_their_bits() {
     }
 }
 
+/// The judge of a large product runs it once in this form.
+#[test]
+fn a_product_whose_sums_are_made_ors_loses_its_tiling_too() {
+    let mut program = program(&open("schedules/matmul/multilevel.rung", &[("n", 61)])).clone();
+    program.replace_sums_by_or();
+    let (host, _) = host_agrees(&Subject::Program(program), Thresholds::default(), "multilevel");
+    assert!(host.nests().contains("= or(sum."), "{}", host.nests());
+}
+
 #[test]
 fn windows_that_overlap_are_not_packed_into_far_more_memory() {
     let text = "mem taps[16, 4000]; mem x[204000]; mem y[16, 100000] = 0; input taps, x

@@ -8,7 +8,7 @@ use rand_pcg::Pcg64;
 /// No matrix has a longer side.
 const SIDE: u32 = 40;
 
-const LEAVES: [&str; 9] = [
+const LEAVES: [&str; 11] = [
     "for i in 0..r { for j in 0..c { for k in 0..d { C[i, j] += A[i, k] * B[k, j] } } }",
     "for k in 0..d { for i in 0..r { mem a = A[i, k]; C[i] += a * B[k] } }",
     "for i in 0..r { for k in 0..d { C[i] -= 3 * A[i, k] * B[k] } }",
@@ -18,6 +18,8 @@ const LEAVES: [&str; 9] = [
     "for i in 0..r { C[i] *= 2; for k in 0..d { C[i] += abs(A[i, k] - B[k]) } }",
     "for i in 0..r { for j in 0..c { for k in 0..d { C[i, j] += A[i, d - 1 - k] * B[k, j] } } }",
     "for i in 0..r { for j in 0..c { for k in 0..d { C[i, j] = A[i, k] * B[k, j] + C[i, j] } } }",
+    "for i in 0..r { for k in 0..d { C[i] = C[i] ^ (A[i, k] * B[k]) } }",
+    "for i in 0..r { for k in 0..d { C[i] = C[i] | (A[i, k] & B[k] & B[d - 1 - k]) } }",
 ];
 /// Statements that touch what a level has not set aside for them.
 const FLAWS: [&str; 11] = [
