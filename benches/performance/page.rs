@@ -35,8 +35,7 @@ fn heading() -> String {
     let hardware = rung::internal::hardware::hardware();
     let now = humantime::format_rfc3339(SystemTime::now()).to_string();
     let date = &now[..10];
-    let load = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
-    let load = load.split(' ').next().unwrap_or_default();
+    let load = timing::settled_load();
     format!(
         "\
 # Performance
@@ -44,7 +43,7 @@ fn heading() -> String {
 `scripts/bench` measures these figures and writes this page. `scripts/bench all` prints the full tables, with every command
 on small and large inputs, and `scripts/bench WORD` prints the tables whose titles contain that word.
 
-The figures are from {date}, for a release build with `llvm`, on {hardware}. The load average at the start was {load}.
+The figures are from {date}, for a release build with `llvm`, on {hardware}. The load average at the start was {load:.2}.
 A command's time is the wall time of the whole process: the median of several runs, or one run if it takes over a second.
 "
     )
@@ -73,13 +72,14 @@ Here rung is built without `llvm`. {}",
 fn numpy() -> String {
     let products = numpy::measure();
     let ratio = |product: &numpy::Product| {
-        format!("{:.2} times as long with `{}`", product.seconds / product.numpy_seconds, product.schedule)
+        format!("{:.2} with `{}`", product.seconds / product.numpy_seconds, product.schedule)
     };
     let [naive, panel, multilevel] = products.each_ref().map(ratio);
     format!(
         "\
 **NumPy with OpenBLAS.** A process that reads two `f32` matrices of side {}, multiplies them on all cores and writes the result
-takes {} ms with NumPy. `rung run` takes {naive}, {panel}, and {multilevel}.
+takes {} ms with NumPy. The time of `rung run`, divided by NumPy's, is {naive},
+{panel}, and {multilevel}.
 That includes checking and compiling the schedule. Unlike NumPy, rung keeps the schedule's order of additions.",
         numpy::SIDE,
         milliseconds(products[0].numpy_seconds)

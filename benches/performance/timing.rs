@@ -12,6 +12,22 @@ pub const REPEAT: Duration = Duration::from_millis(250);
 pub const LONG: Duration = Duration::from_secs(1);
 /// A process that takes longer is stopped, so that one slow command does not hold up the page.
 const MOST_SECONDS: &str = "20";
+/// A machine counts as idle below this load average.
+const IDLE_LOAD: f64 = 0.5;
+const MOST_WAIT: Duration = Duration::from_secs(300);
+
+/// Waits for the load of the build to pass, and gives the load average that is left.
+pub fn settled_load() -> f64 {
+    let start = Instant::now();
+    loop {
+        let loads = std::fs::read_to_string("/proc/loadavg").expect("the benchmark runs on Linux");
+        let load = loads.split(' ').next().and_then(|load| load.parse().ok()).expect("it starts with a number");
+        if load < IDLE_LOAD || start.elapsed() > MOST_WAIT {
+            return load;
+        }
+        std::thread::sleep(Duration::from_secs(1));
+    }
+}
 
 /// The median of the seconds that `run` reports.
 pub fn median_reported(mut run: impl FnMut() -> f64) -> f64 {
