@@ -47,8 +47,8 @@ impl Optimise {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let entry = self.input.entry()?;
         let (budget, unit) = match self.steps {
-            Some(steps) => (Budget::Steps(steps), "steps"),
-            None => (Budget::Time(Duration::from_secs(self.seconds.into())), "ms"),
+            Some(steps) => (Budget::Steps(steps), Some("steps")),
+            None => (Budget::Time(Duration::from_secs(self.seconds.into())), None),
         };
         let options =
             Options { model: self.machine.model, budget, seed: self.seed, chains: self.chains.map(usize::from) };

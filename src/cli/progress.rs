@@ -17,11 +17,11 @@ pub fn showing<R>(work: impl FnOnce(&Progress) -> R) -> R {
 /// The same, for work that is counted in other things.
 pub fn counting<R>(things: &str, work: impl FnOnce(&Progress) -> R) -> R {
     let progress = Progress::default();
-    watching(&progress, things, || work(&progress))
+    watching(&progress, Some(things), || work(&progress))
 }
 
-/// The same, for work that has its progress already.
-pub fn watching<R>(progress: &Progress, things: &str, work: impl FnOnce() -> R) -> R {
+/// The same, for work that has its progress already. Work that is counted in time names no things.
+pub fn watching<R>(progress: &Progress, things: Option<&str>, work: impl FnOnce() -> R) -> R {
     let (working, finished) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
@@ -45,7 +45,7 @@ pub fn watching<R>(progress: &Progress, things: &str, work: impl FnOnce() -> R) 
     })
 }
 
-fn describe(progress: &Progress, things: &str, seconds: f64) -> String {
+fn describe(progress: &Progress, things: Option<&str>, seconds: f64) -> String {
     let done = progress.done.load(Relaxed) as f64;
     let planned = progress.planned.load(Relaxed) as f64;
     if done == 0.0 || done > planned {
@@ -54,7 +54,8 @@ fn describe(progress: &Progress, things: &str, seconds: f64) -> String {
     let percent = (100.0 * done / planned).floor();
     let allowed = progress.time_allowed().map_or(f64::INFINITY, |time| time.as_secs_f64());
     let left = allowed.min(seconds * (planned - done) / done);
-    format!("running for {seconds:.0} s: {percent}% of {planned:.1e} {things}, about {left:.0} s left")
+    let whole = things.map_or(String::new(), |things| format!(" of {planned:.1e} {things}"));
+    format!("running for {seconds:.0} s: {percent}%{whole}, about {left:.0} s left")
 }
 
 #[test]
@@ -62,7 +63,7 @@ fn the_time_left_ends_at_a_deadline() {
     let progress = Progress::default();
     progress.plan(1_000);
     progress.advance(10).unwrap();
-    assert!(describe(&progress, "candidates", 2.0).ends_with("about 198 s left"));
+    assert_eq!(describe(&progress, Some("steps"), 2.0), "running for 2 s: 1% of 1.0e3 steps, about 198 s left");
     progress.plan_to_end_by(Instant::now());
-    assert!(describe(&progress, "candidates", 2.0).ends_with("about 0 s left"));
+    assert_eq!(describe(&progress, None, 2.0), "running for 2 s: 1%, about 0 s left");
 }
