@@ -114,6 +114,24 @@ fn a_label_compared_with_a_real_gets_a_warning() {
 }
 
 #[test]
+fn a_pool_of_constants_is_suspect_only_if_it_holds_no_raw_class() {
+    let warnings = |fill: &str| {
+        let text = format!(
+            "task mnist_small
+            mem pool[11]; mem label; mem truth
+            pool[10] = 2
+            {fill}
+            recv label
+            for c in 0..10 {{ truth = label == pool[c]; send truth }}"
+        );
+        entry(&text).warnings().len()
+    };
+    assert_eq!(warnings("for c in 0..10 { pool[c] = bits(c) }"), 0);
+    assert_eq!(warnings("unroll c in 0..10 { pool[c] = bits(c) }"), 0);
+    assert_eq!(warnings("unroll c in 0..10 { pool[c] = c }"), 1);
+}
+
+#[test]
 fn procedures_include_their_callees_and_parts_sum_to_the_whole() {
     let text = "proc leaf(x[n]) { x += x }
         proc once(x[n]) { leaf(x) }

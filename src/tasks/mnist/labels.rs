@@ -21,6 +21,7 @@ struct Flow {
     copies: FxHashMap<Store, Vec<Store>>,
     received: Vec<Store>,
     class_numbers: Vec<Store>,
+    raw_classes: Vec<Store>,
     comparisons: Vec<Comparison>,
     /// Those that hold a class as a real just now.
     numbered_temporaries: FxHashSet<Root>,
@@ -40,9 +41,11 @@ pub fn mistaken_comparisons(program: &Program) -> Vec<Span> {
     }
     let received = flow.reached_from(&flow.received);
     let numbers = flow.reached_from(&flow.class_numbers);
+    // A pool of constants may hold the classes in both forms.
+    let raw = flow.reached_from(&flow.raw_classes);
+    let may_be_right = |store: &Store| received.contains(store) || raw.contains(store);
     let is_label = |(store, _): &(Store, bool)| received.contains(store);
-    let is_number =
-        |(store, is_fresh): &(Store, bool)| *is_fresh || numbers.contains(store) && !received.contains(store);
+    let is_number = |(store, is_fresh): &(Store, bool)| *is_fresh || numbers.contains(store) && !may_be_right(store);
     let mut spans = Vec::new();
     for Comparison { span, sides: [left, right] } in &flow.comparisons {
         if is_label(left) && is_number(right) || is_label(right) && is_number(left) {
@@ -65,6 +68,15 @@ fn is_class_as_real(constant: &Constant) -> bool {
             let value = f32::from_bits(*cell);
             value.fract() == 0.0 && (LEAST_SUSPECT..CLASSES as f32).contains(&value)
         }
+        _ => false,
+    }
+}
+
+/// The bits of 0 are the same in both forms, and so say nothing.
+fn is_raw_class(constant: &Constant) -> bool {
+    match constant {
+        Constant::Raw(_) => true,
+        Constant::Cell(cell) => (1..CLASSES as u32).contains(cell),
         _ => false,
     }
 }
@@ -93,12 +105,14 @@ impl Flow {
             self.comparisons.push(Comparison { span: instruction.span, sides: [side(source(0)), side(source(1))] });
         }
         let is_number = instruction.constant.as_deref().is_some_and(is_class_as_real);
+        let is_raw = instruction.constant.as_deref().is_some_and(is_raw_class);
         match (target, instruction.op) {
             (Root::Temporary(_), _) if is_number => drop(self.numbered_temporaries.insert(target)),
             (Root::Temporary(_), _) => drop(self.numbered_temporaries.remove(&target)),
             (_, Op::Recv | Op::Input) => self.received.push(store(proc, target)),
             (_, Op::Copy) => self.copies.entry(store(proc, source(0))).or_default().push(store(proc, target)),
             _ if is_number => self.class_numbers.push(store(proc, target)),
+            _ if is_raw => self.raw_classes.push(store(proc, target)),
             _ => {}
         }
     }
