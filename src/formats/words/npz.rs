@@ -1,7 +1,7 @@
 //! NumPy's archives of arrays, as `savez` and `savez_compressed` write them.
 
 use super::{Array, Coding, Words, npy};
-use std::io::{self, BufWriter, Cursor, Read, Write};
+use std::io::{self, Cursor, Read};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
@@ -44,10 +44,7 @@ pub fn write<'a>(arrays: impl Iterator<Item = (&'a str, &'a Words)>) -> io::Resu
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
     for (name, array) in arrays {
         archive.start_file(format!("{name}.npy"), options)?;
-        // Each number is a write of its own.
-        let mut member = BufWriter::new(&mut archive);
-        npy::write(&mut member, &array.cells, &array.shape, array.coding)?;
-        member.flush()?;
+        npy::write(&mut archive, &array.cells, &array.shape, array.coding)?;
     }
     Ok(archive.finish()?.into_inner())
 }
