@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 /// What each command line does, in words.
 const COMMANDS: [(&str, &str); 6] = [
-    ("Score a product of 10^12 instructions", "score matmul/hierarchy.rung -p n=8192"),
+    ("Score a product of 10^12 instructions", "score matmul/multilevel.rung -p n=8192"),
     ("Score the 99% MNIST entry", "score mnist/original.yaml"),
     ("Find its tiled version's energy and time", "score mnist/tiled/original.yaml"),
     ("Judge it on the full data", "judge mnist/original.yaml"),
@@ -44,8 +44,9 @@ fn heading() -> String {
 on small and large inputs, and `scripts/bench WORD` prints the tables whose titles contain that word.
 
 The figures are from {date}, for a release build with `llvm`, on {hardware}. The load average at the start was {load:.2}.
-A command's time is the wall time of the whole process: the median of several runs, or one run if it takes over a second.
-"
+A command's time is the wall time of the whole process: the median of several runs, or one run if it takes over {} s.
+",
+        timing::LONG.as_secs()
     )
 }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 /// Runs are repeated until they have taken this long.
 pub const REPEAT: Duration = Duration::from_millis(250);
 /// One run may be slowed by fresh pages, so any shorter than this is made three times at least.
-pub const LONG: Duration = Duration::from_secs(1);
+pub const LONG: Duration = Duration::from_secs(3);
 /// A process that takes longer is stopped, so that one slow command does not hold up the page.
 const MOST_SECONDS: &str = "20";
 /// A machine counts as idle below this load average.
