@@ -109,6 +109,18 @@ pub fn write(out: &mut dyn Write, cells: &[u32], shape: &[u64], coding: Coding) 
 /// The library writes only the header, since it would take the items one by one. Its default types are this
 /// processor's own.
 fn write_array<T: AutoSerialize + NoUninit>(out: &mut dyn Write, shape: &[u64], items: &[T]) -> io::Result<()> {
+    if shape.iter().product::<u64>() != items.len() as u64 {
+        return Err(io::Error::other(format!("the shape {shape:?} does not hold {} items", items.len())));
+    }
     drop(WriteOptions::<T>::new().default_dtype().shape(shape).writer(&mut *out).begin_nd()?);
     out.write_all(bytemuck::cast_slice(items))
+}
+
+#[test]
+fn a_shape_that_does_not_fit_the_items_is_not_written() {
+    let coding = Coding { word: Word::I32, raw: false };
+    let mut bytes = Vec::new();
+    let error = write(&mut bytes, &[1, 2, 3], &[2, 2], coding).unwrap_err();
+    assert_eq!(error.to_string(), "the shape [2, 2] does not hold 3 items");
+    assert!(bytes.is_empty());
 }
