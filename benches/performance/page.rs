@@ -15,7 +15,8 @@ const COMMANDS: [(&str, &str); 6] = [
 ];
 
 pub fn text() -> String {
-    let heading = heading();
+    let load = timing::settled_load();
+    let heading = heading(load);
     let mut rows: Vec<_> = COMMANDS.map(command).into();
     rows.push(vec![
         "Show the 99% entry's new energy after an edit".into(),
@@ -31,11 +32,10 @@ pub fn text() -> String {
     format!("{heading}\n{commands}\n## Beside other tools\n\n{}\n\n{}\n\n{}\n", scorer(), numpy(), gcc())
 }
 
-fn heading() -> String {
+fn heading(load: f64) -> String {
     let hardware = rung::internal::hardware::hardware();
     let now = humantime::format_rfc3339(SystemTime::now()).to_string();
     let date = &now[..10];
-    let load = timing::settled_load();
     format!(
         "\
 # Performance
